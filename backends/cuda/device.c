@@ -86,7 +86,17 @@ static kiln_status emit_mapped(emitter *e, const ir_op *forall) {
 
 // Ops
 
+// The ways in which a group computes a collective op, by the name that marks it.
+static const struct {
+  const char *name;
+  kiln_status (*emit)(emitter *e, const ir_op *op);
+} collectives[] = {
+    {NULL},
+};
+
 static kiln_status emit_collective(emitter *e, const ir_op *op) {
+  for (size_t i = 0; collectives[i].name; i++)
+    if (str_equal(collectives[i].name, gpu_collective(op))) return collectives[i].emit(e, op);
   return diag_error(e->ctx->diag, op->loc, "no way to compute '%s' is called '%s'", op->def->name,
                     gpu_collective(op));
 }

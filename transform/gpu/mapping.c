@@ -49,6 +49,10 @@ const char *gpu_collective(const ir_op *op) {
   return ir_has_trait(op, IR_TRAIT_STRUCTURED) ? text_attr(op, GPU_COLLECTIVE) : NULL;
 }
 
+void gpu_set_collective(rewriter *rw, ir_op *op, const char *way) {
+  rewriter_set_attr(rw, op, GPU_COLLECTIVE, ir_attr_string(rw->ctx, way));
+}
+
 bool gpu_needs_group(const ir_op *op) {
   for (const ir_op *inner = op; inner; inner = ir_walk_next(inner, op))
     if (gpu_mapping(inner) || gpu_collective(inner) || ir_is(inner, IR_GPU_BARRIER)) return true;

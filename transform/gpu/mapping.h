@@ -34,6 +34,7 @@ gpu_group gpu_group_of(const ir_op *op);
 ir_op *gpu_launch_of(const ir_op *op);
 // The way in which a collective op is done; NULL for any other op.
 const char *gpu_collective(const ir_op *op);
+void gpu_set_collective(rewriter *rw, ir_op *op, const char *way);
 // Whether `op` is or holds a mapped loop, a collective op or a barrier.
 bool gpu_needs_group(const ir_op *op);
 
