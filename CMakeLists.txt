@@ -40,7 +40,13 @@ kiln_layer(backends/runtime LINKS Threads::Threads m)
 kiln_layer(backends EXCLUDE backends/runtime/
            LINKS kiln_transform kiln_runtime llvm_headers ${CMAKE_DL_LIBS})
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" scripts/*.lua)
-kiln_embed(script_library cmake/Embed.cmake "${scripts}")
+add_executable(embed_scripts cmake/embed_scripts.c)
+set_target_properties(embed_scripts PROPERTIES RUNTIME_OUTPUT_DIRECTORY generated)
+target_link_libraries(embed_scripts PRIVATE PkgConfig::LUA)
+set(script_library "${PROJECT_BINARY_DIR}/generated/script_library.c")
+add_custom_command(OUTPUT "${script_library}" COMMAND embed_scripts "${script_library}" ${scripts}
+                   DEPENDS embed_scripts ${scripts} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
+                   COMMENT "Generating script_library.c" VERBATIM)
 kiln_shipped_files(shipped)
 file(GLOB trace_page CONFIGURE_DEPENDS driver/trace/page/*.html driver/trace/page/*.css
      driver/trace/page/*.js)
@@ -60,6 +66,9 @@ add_executable(kiln ${command_line})
 target_compile_definitions(kiln PRIVATE KILN_VERSION="${PROJECT_VERSION}")
 set_target_properties(kiln PROPERTIES LINKER_LANGUAGE CXX)
 target_link_libraries(kiln PRIVATE kiln_driver ${llvm})
+if(llvm STREQUAL "llvm_static")
+  kiln_start_quickly(kiln)
+endif()
 kiln_add_library(${llvm})
 
 include(cmake/Install.cmake)

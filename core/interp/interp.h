@@ -7,6 +7,8 @@
 typedef struct {
   const char *name;
   source_file source;
+  const char *bytecode; // Of the source, from the build. May be NULL.
+  size_t bytecode_size;
 } script_module;
 
 // `--param=NAME=VALUE`. `used` is set when a script asks for it.

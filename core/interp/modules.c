@@ -1,5 +1,5 @@
 // modules.c: loads the script, and what `require` reaches: `kiln`, the library, and the Lua files
-// under the script's own folder. Only text is loaded.
+// under the script's own folder. Only text is loaded, but for the library's own bytecode.
 // Lua's messages name a file by a label that does not depend on where it is installed.
 #include "core/interp/session.h"
 
@@ -16,12 +16,16 @@ enum { MAX_MODULE_BYTES = 16 << 20, MAX_NAME_LENGTH = 200 };
 // On the code's first line, so that its line numbers are the user's.
 #define INLINE_PROLOGUE "local kiln, func, target = ...; "
 
-static void load_source(lua_State *L, script_source source, const char *prologue) {
-  session *s = session_of(L);
+// Returns the name of its chunk.
+static const char *add_source(session *s, script_source source) {
   source.label = arena_format(&s->memory, "%.*s", LABEL_SIZE - 1, source.label);
   VEC_PUSH(&s->memory, s->sources, source);
+  return arena_format(&s->memory, "=%s", source.label);
+}
 
-  const char *text = source.file->text, *end = text + source.file->length;
+static void load_text(lua_State *L, const source_file *file, const char *name,
+                      const char *prologue) {
+  const char *text = file->text, *end = text + file->length;
   if (end - text >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0) text += 3;
   bool shebang = end - text >= 2 && memcmp(text, "#!", 2) == 0;
   lua_pushfstring(L, "%s%s", prologue, shebang ? "--" : "");
@@ -29,7 +33,6 @@ static void load_source(lua_State *L, script_source source, const char *prologue
   lua_concat(L, 2);
   size_t length;
   const char *code = lua_tolstring(L, -1, &length);
-  const char *name = arena_format(&s->memory, "=%s", source.label);
   if (luaL_loadbufferx(L, code, length, name, "t") != LUA_OK) lua_error(L);
   lua_remove(L, -2);
 }
@@ -38,7 +41,8 @@ void modules_load_script(lua_State *L) {
   const script_options *options = session_of(L)->options;
   const char *slash = strrchr(options->source->name, '/');
   script_source source = {options->source, slash ? slash + 1 : options->source->name};
-  load_source(L, source, options->is_inline ? INLINE_PROLOGUE : "");
+  load_text(L, source.file, add_source(session_of(L), source),
+            options->is_inline ? INLINE_PROLOGUE : "");
 }
 
 static bool is_module_name(const char *name, size_t length) {
@@ -103,23 +107,33 @@ static bool load_from_folder(lua_State *L, const char *name, const char *suffix)
     script_error(L, "require", "`%s` is a link out of the script's folder", found.path);
   if (!found.file)
     script_error(L, "require", "`%s` is not a readable file of at most 16 MiB", found.path);
-  load_source(L, (script_source){found.file, found.path}, "");
+  load_text(L, found.file, add_source(s, (script_source){found.file, found.path}), "");
+  return true;
+}
+
+static bool load_from_library(lua_State *L, const char *name) {
+  session *s = session_of(L);
+  const script_module *m = s->options->library;
+  while (m && m->name && !str_equal(m->name, name)) m++;
+  if (!m || !m->name) return false;
+  if (s->options->report) s->options->report->uses_library = true;
+  const char *chunk =
+      add_source(s, (script_source){&m->source, relative_path(s, name, ".lua"), true});
+  if (luaL_loadbufferx(L, m->bytecode, m->bytecode_size, chunk, "b") == LUA_OK) return true;
+  lua_pop(L, 1); // There is none, or it is for another build of Lua.
+  load_text(L, &m->source, chunk, "");
   return true;
 }
 
 static void load_module(lua_State *L, const char *name) {
+  if (load_from_library(L, name) || load_from_folder(L, name, ".lua") ||
+      load_from_folder(L, name, "/init.lua"))
+    return;
   session *s = session_of(L);
   suggestion nearest = {.wanted = name};
   suggestion_offer(&nearest, "kiln");
-  for (const script_module *m = s->options->library; m && m->name; m++) {
-    if (str_equal(m->name, name)) {
-      if (s->options->report) s->options->report->uses_library = true;
-      load_source(L, (script_source){&m->source, relative_path(s, name, ".lua"), true}, "");
-      return;
-    }
+  for (const script_module *m = s->options->library; m && m->name; m++)
     suggestion_offer(&nearest, m->name);
-  }
-  if (load_from_folder(L, name, ".lua") || load_from_folder(L, name, "/init.lua")) return;
   script_error(L, "require", "there is no module `%s` in kiln's library or the script's folder%s",
                name, failure_hint(s, nearest.best));
 }

@@ -84,7 +84,8 @@ static kiln_status load_argument(session *s, call *c, size_t i) {
 
 static kiln_status make_up_arguments(session *s, call *c) {
   enum { MAX_LISTED = 8 };
-  TRY(random_arguments(s->program->ctx, c->func, (uint64_t)s->flags.seed, c->arguments.at));
+  TRY(random_arguments(s->program->ctx, c->func, (uint64_t)s->flags.seed, (size_t)s->flags.threads,
+                       c->arguments.at));
   if (s->flags.quiet || !c->arguments.count) return KILN_OK;
   strbuf types = {0};
   for (size_t i = 0; i < c->arguments.count && i < MAX_LISTED; i++) {

@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -130,14 +131,25 @@ kiln_status literal_parse_elements(diag_engine *diag, const location *where, con
   return KILN_OK;
 }
 
+static const double LARGE = 1e9; // From here on a number may have an exponent.
+
+// A decimal of up to this many digits is what its nearest float prints as, with zeros behind it
+// that
+// `%g` drops. So no fewer need be tried.
+static int safe_digits(dtype type, double value) {
+  if (fabs(value) >= LARGE) return 1; // More would take its exponent away.
+  if (type.kind == DTYPE_F32 && fabs(value) >= FLT_MIN) return FLT_DIG;
+  return type.kind == DTYPE_F64 && fabs(value) >= DBL_MIN ? DBL_DIG : 1;
+}
+
 static void print_float(dtype type, uint64_t bits, strbuf *out) {
   enum { MAX_DIGITS = 17, TEXT_SIZE = 32 };
   double value = scalar_to_float(type, bits);
   char text[TEXT_SIZE] = "nan";
-  for (int digits = 1; digits <= MAX_DIGITS && !isnan(value); digits++) {
+  for (int digits = safe_digits(type, value); digits <= MAX_DIGITS && !isnan(value); digits++) {
     (void)snprintf(text, sizeof text, "%.*g", digits, value);
     // More digits are better than `1e+02`.
-    bool needless_exponent = strstr(text, "e+") && fabs(value) < 1e9;
+    bool needless_exponent = strstr(text, "e+") && fabs(value) < LARGE;
     if (!needless_exponent && scalar_from_float(type, read_float(type, text, NULL)) == bits) break;
   }
   strbuf_puts(out, text);

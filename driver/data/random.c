@@ -3,9 +3,12 @@
 // other and no tile divides them, unless a structured op ties one to a static extent.
 #include "driver/data/random.h"
 
+#include "backends/runtime/thread_pool.h"
 #include "core/ops/func.h"
 #include "core/ops/linalg.h"
 #include "core/support/split_mix.h"
+
+#include <stdatomic.h>
 
 typedef struct {
   int64_t low, high; // Both included.
@@ -112,7 +115,67 @@ static bool is_recipe_for(ir_types types, int_span own, const ir_attr *given) {
   return true;
 }
 
-kiln_status random_arguments(ir_context *ctx, const ir_op *func, uint64_t seed, host_tensor *out) {
+// Filling
+
+enum { HUGE_PAGE_BYTES = 2 << 20 };
+
+// Elements that lie within one huge page, so that no two threads wait for the same one.
+typedef struct {
+  dtype type;
+  int_range range;
+  uint64_t state;
+  void *data;
+  size_t count;
+} block;
+
+typedef struct {
+  VEC(block) blocks;
+  size_t bytes;
+  atomic_size_t taken;
+} filling;
+
+static void fill_block(block b) {
+  if (b.type.kind == DTYPE_F32) // The same values, with no calls.
+    for (size_t i = 0; i < b.count; i++) ((float *)b.data)[i] = (float)random_fraction(&b.state);
+  else
+    for (size_t i = 0; i < b.count; i++)
+      scalar_store(b.type, b.data, i, next_element(&b.state, b.type, b.range));
+}
+
+static void fill_blocks(void *user, size_t thread) {
+  (void)thread;
+  filling *f = user;
+  for (size_t i = f->taken++; i < f->blocks.count; i = f->taken++) fill_block(f->blocks.at[i]);
+}
+
+static void add_blocks(arena *memory, filling *f, const host_tensor *tensor, int_range range,
+                       uint64_t *state) {
+  char *at = tensor->data, *end = at + tensor_bytes(tensor);
+  f->bytes += tensor_bytes(tensor);
+  while (at < end) {
+    size_t bytes =
+        (size_t)min_i64(end - at, HUGE_PAGE_BYTES - (int64_t)((uintptr_t)at % HUGE_PAGE_BYTES));
+    block b = {tensor->type, range, *state, at, bytes / dtype_size(tensor->type)};
+    VEC_PUSH(memory, f->blocks, b);
+    *state = split_mix_skip(*state, b.count);
+    at += bytes;
+  }
+}
+
+static void fill(filling *f, size_t threads) {
+  size_t worthwhile = f->bytes / HUGE_PAGE_BYTES;
+  if (!threads) threads = thread_pool_available_cpus();
+  thread_pool *pool = thread_pool_create(threads < worthwhile ? threads : worthwhile);
+  if (pool)
+    thread_pool_run(pool, fill_blocks, f);
+  else
+    fill_blocks(f, 0);
+  thread_pool_destroy(pool);
+}
+
+kiln_status random_arguments(ir_context *ctx, const ir_op *func, uint64_t seed, size_t threads,
+                             host_tensor *out) {
+  filling f = {0};
   ir_types types = func_type(func)->inputs;
   int_span recipe = random_recipe(ctx, func);
   const ir_attr *given = ir_dict_get(func->attrs, RANDOM_RECIPE);
@@ -120,8 +183,8 @@ kiln_status random_arguments(ir_context *ctx, const ir_op *func, uint64_t seed, 
   for (size_t i = 0; i < types.count; at += 2 + types.at[i++]->shape.count) {
     dtype type = types.at[i]->scalar;
     TRY(tensor_create(ctx->diag, type, (int_span){at + 2, types.at[i]->shape.count}, &out[i]));
-    for (size_t k = 0, count = tensor_count(&out[i]); k < count; k++)
-      scalar_store(type, out[i].data, k, next_element(&seed, type, (int_range){at[0], at[1]}));
+    add_blocks(ctx->scratch, &f, &out[i], (int_range){at[0], at[1]}, &seed);
   }
+  fill(&f, threads);
   return KILN_OK;
 }

@@ -13,5 +13,7 @@ int_span random_recipe(ir_context *ctx, const ir_op *func);
 
 // Uniform in [-1, 1). It moves the state on.
 double random_fraction(uint64_t *state);
-// Fills one tensor for each argument. The caller destroys them, also on failure.
-kiln_status random_arguments(ir_context *ctx, const ir_op *func, uint64_t seed, host_tensor *out);
+// Fills one tensor for each argument. The caller destroys them, also on failure. The values do not
+// depend on `threads`, which is 0 for one for each CPU.
+kiln_status random_arguments(ir_context *ctx, const ir_op *func, uint64_t seed, size_t threads,
+                             host_tensor *out);

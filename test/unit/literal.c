@@ -36,6 +36,8 @@ START_TEST(floats_print_with_the_fewest_digits) {
   ck_assert_str_eq(reprint("6xf32", "0.1 100 -0 1e-45 3.4028235e38 16777217"),
                    "6xf32=0.1 100 -0 1e-45 3.4028235e+38 16777216");
   ck_assert_str_eq(reprint("f64", "0.30000000000000004"), "f64=0.30000000000000004");
+  ck_assert_str_eq(reprint("6xf64", "0.1 1e5 1.5e8 1e10 1e-5 5e-324"),
+                   "6xf64=0.1 100000 150000000 1e+10 1e-05 5e-324");
   ck_assert_str_eq(reprint("3xbf16", "0.1 -inf NaN"), "3xbf16=0.1 -inf nan");
 }
 END_TEST
