@@ -11,7 +11,7 @@ kiln_status executable_create(pipeline *p, const ir_op *func, engine_kind engine
                               executable *out) {
   assert(p->phase == engine_phase(engine));
   *out = (executable){.ctx = p->ctx, .func = func};
-  if (engine == ENGINE_CPU) {
+  if (engine != ENGINE_REF) {
     host_plan plan = pipeline_plan(p, func);
     return cpu_program_load(p->ctx, p->options.target,
                             arena_copy(p->ctx->memory, &plan, 1, sizeof plan), threads,

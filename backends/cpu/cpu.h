@@ -10,6 +10,10 @@
 // Describes the CPU that LLVM knows by `name`, or the host for NULL. The strings go into `memory`.
 kiln_status cpu_describe(diag_engine *diag, arena *memory, const char *name, target_info *out);
 
+// The CPU that runs a target's objects: itself, or for a GPU the plainest of this machine's kind.
+kiln_status cpu_describe_host_part(diag_engine *diag, arena *memory, const target_info *target,
+                                   target_info *out);
+
 typedef enum { CPU_EMIT_LLVM, CPU_EMIT_ASSEMBLY } cpu_emit_format;
 // Appends the code of every function in `module`.
 kiln_status cpu_emit(ir_context *ctx, const target_info *target, const ir_op *module,
@@ -44,9 +48,11 @@ kiln_status cpu_program_call(cpu_program *p, const host_tensor *arguments, host_
                              const check_hook *checks);
 
 runtime_usage cpu_program_usage(const cpu_program *p);
+// The GPU that its kernels launch on, or NULL.
+const cuda_device *cpu_program_device(const cpu_program *p);
 
 // `dispatch` is a position in the plan. The tensors last as long as the callback. Either may be
-// NULL.
+// NULL. With a GPU, `seconds` are the device's.
 typedef struct {
   void (*before)(void *user, size_t dispatch, const host_tensor *arguments);
   void (*after)(void *user, size_t dispatch, const host_tensor *arguments,

@@ -182,7 +182,17 @@ kiln_status cpu_describe(diag_engine *diag, arena *memory, const char *name, tar
   return refuse_name(diag, name);
 }
 
+kiln_status cpu_describe_host_part(diag_engine *diag, arena *memory, const target_info *target,
+                                   target_info *out) {
+  *out = *target;
+  if (target->kind != TARGET_CUDA) return KILN_OK;
+  TRY(cpu_describe(diag, memory, host_is_arm ? "aarch64" : "x86-64", out));
+  out->exact = target->exact;
+  return KILN_OK;
+}
+
 kiln_status cpu_check_host(diag_engine *diag, const target_info *target) {
+  if (target->kind == TARGET_CUDA) return KILN_OK;
   if (str_equal(target->arch, "aarch64") != host_is_arm)
     return diag_error(diag, NULL, "cannot run code for '%s': this machine is not %s", target->cpu,
                       target->arch);

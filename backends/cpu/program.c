@@ -3,7 +3,9 @@
 #include "backends/runtime/program.h"
 #include "backends/cpu/cpu.h"
 #include "backends/cpu/describe.h"
+#include "backends/cuda/cuda.h"
 #include "backends/llvm/jit.h"
+#include "backends/runtime/cuda_calls.h"
 #include "core/ops/func.h"
 
 #include <stdlib.h>
@@ -14,6 +16,7 @@ struct cpu_program {
   target_info target;
   arena memory;
   host_dispatches dispatches;
+  const ir_op *func;
   const ir_type *type;
   host_image image;
   llvm_jit *jit;
@@ -24,7 +27,7 @@ struct cpu_program {
 
   dispatch_hook hook;
   host_tensor *watched; // Room for the arguments and results of any dispatch.
-  struct timespec started;
+  double started;       // By the clock that times the kernels.
 };
 
 // Loading
@@ -34,8 +37,16 @@ kiln_status cpu_create_jit(diag_engine *diag, const target_info *target, llvm_ji
   jit_symbols symbols =
       SPAN_OF(jit_symbols, jit_symbol, RUNTIME_SYMBOL(kiln_runtime_allocate),
               RUNTIME_SYMBOL(kiln_runtime_release), RUNTIME_SYMBOL(kiln_runtime_parallel),
-              RUNTIME_SYMBOL(kiln_runtime_check));
-  return jit_create(diag, target, symbols, out);
+              RUNTIME_SYMBOL(kiln_runtime_check), RUNTIME_SYMBOL(kiln_cuda_import),
+              RUNTIME_SYMBOL(kiln_cuda_allocate), RUNTIME_SYMBOL(kiln_cuda_release),
+              RUNTIME_SYMBOL(kiln_cuda_export), RUNTIME_SYMBOL(kiln_cuda_read),
+              RUNTIME_SYMBOL(kiln_cuda_launch));
+  arena memory = {0};
+  target_info host;
+  kiln_status status = cpu_describe_host_part(diag, &memory, target, &host);
+  if (status == KILN_OK) status = jit_create(diag, &host, symbols, out);
+  arena_destroy(&memory);
+  return status;
 }
 
 static kiln_status link_kernels(cpu_program *p, const host_plan *plan, runtime_entry **entries) {
@@ -54,6 +65,7 @@ static kiln_status link_kernels(cpu_program *p, const host_plan *plan, runtime_e
 static kiln_status load(cpu_program *p, ir_context *ctx, const host_plan *plan, size_t threads) {
   const ir_op *func = plan->host ? plan->host : plan->dispatches.at[0].func;
   p->dispatches = VEC_COPY(&p->memory, plan->dispatches);
+  p->func = func;
   p->type = func_type(func);
   p->arguments = ARENA_ARRAY(&p->memory, program_tensor, p->type->inputs.count);
   p->results = ARENA_ARRAY(&p->memory, program_tensor, p->type->results.count);
@@ -66,6 +78,9 @@ static kiln_status load(cpu_program *p, ir_context *ctx, const host_plan *plan, 
 
   p->rt = runtime_create(threads);
   if (!p->rt) memory_exhausted();
+  cuda_device *device = NULL;
+  if (p->target.kind == TARGET_CUDA) TRY(cuda_open(p->diag, &p->target, &device));
+  runtime_set_device(p->rt, device);
   p->running = program_create(p->rt, (program_code){p->image.bytes, entries, constants});
   if (p->running) return KILN_OK;
   return diag_error(p->diag, func->loc, "there is not enough memory for the constants of @%s",
@@ -117,6 +132,7 @@ void cpu_program_destroy(cpu_program *p) {
 }
 
 runtime_usage cpu_program_usage(const cpu_program *p) { return runtime_usage_of(p->rt); }
+const cuda_device *cpu_program_device(const cpu_program *p) { return runtime_device(p->rt); }
 
 // Checks
 
@@ -172,15 +188,16 @@ void cpu_program_watch(cpu_program *p, dispatch_hook hook) {
   p->watched = ARENA_ARRAY(&p->memory, host_tensor, most + 1);
 }
 
-static double seconds_since(struct timespec start) {
+static double kernel_clock(const cpu_program *p) {
+  if (runtime_device(p->rt)) return cuda_device_usage(runtime_device(p->rt)).seconds;
   struct timespec now;
   (void)clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)(now.tv_sec - start.tv_sec) + 1e-9 * (double)(now.tv_nsec - start.tv_nsec);
+  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
 static void watch(void *user, uint32_t dispatch, bool done, const runtime_slot *slots) {
   cpu_program *p = user;
-  double seconds = done ? seconds_since(p->started) : 0;
+  double seconds = done ? kernel_clock(p) - p->started : 0;
   const ir_type *type = func_type(p->dispatches.at[dispatch].func);
   host_tensor *arguments = p->watched, *results = arguments + type->inputs.count;
   for (size_t i = 0; i < type->inputs.count; i++)
@@ -192,7 +209,7 @@ static void watch(void *user, uint32_t dispatch, bool done, const runtime_slot *
   }
   if (done && p->hook.after) p->hook.after(p->hook.user, dispatch, arguments, results, seconds);
   if (!done && p->hook.before) p->hook.before(p->hook.user, dispatch, arguments);
-  if (!done) (void)clock_gettime(CLOCK_MONOTONIC, &p->started);
+  if (!done) p->started = kernel_clock(p);
 }
 
 // Calling
@@ -205,8 +222,10 @@ kiln_status cpu_program_call(cpu_program *p, const host_tensor *arguments, host_
   program_hooks hooks = {
       {checks ? run_check : NULL, p}, p->hook.before || p->hook.after ? watch : NULL, p};
   const program_error *error = program_call(p->running, p->arguments, p->results, &hooks);
-  if (error)
-    return diag_error(p->diag, p->image.sites.at[error->site - 1]->loc, "%s", error->message);
+  if (error) {
+    const ir_op *op = error->site ? p->image.sites.at[error->site - 1] : p->func;
+    return diag_error(p->diag, op->loc, "%s", error->message);
+  }
 
   for (size_t i = 0; i < p->type->results.count; i++) {
     const ir_type *type = p->type->results.at[i];

@@ -17,8 +17,7 @@ typedef struct {
 // End it even if this fails.
 static kiln_status begin(unit_pair *u, ir_context *ctx, const target_info *target) {
   *u = (unit_pair){0};
-  TRY(cuda_describe_host(ctx->diag, &u->memory, &u->cpu));
-  u->cpu.exact = target->exact;
+  TRY(cpu_describe_host_part(ctx->diag, &u->memory, target, &u->cpu));
   TRY(unit_begin(&u->host, ctx, &u->cpu));
   return unit_begin(&u->device, ctx, target);
 }

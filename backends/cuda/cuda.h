@@ -4,11 +4,16 @@
 #pragma once
 
 #include "backends/cpu/cpu.h"
+#include "backends/runtime/cuda_device.h"
 
 // `arch` is NULL for the default. The target is one for the driver unless `simulated` is then set.
 kiln_status cuda_describe(diag_engine *diag, const char *arch, target_info *out);
-// The CPU that the host's part is compiled for: the plainest of this machine's kind.
-kiln_status cuda_describe_host(diag_engine *diag, arena *memory, target_info *out);
+
+// The simulator, or else as `cuda_load_driver`.
+const cuda_driver *cuda_driver_for(const target_info *target, cuda_message *why);
+// Refuses a GPU that this machine lacks. It starts the driver, which a fork does not survive.
+kiln_status cuda_check_device(diag_engine *diag, const target_info *target);
+kiln_status cuda_open(diag_engine *diag, const target_info *target, cuda_device **out);
 
 // As `cpu_emit`, but gives the device's code: one LLVM module, or its PTX.
 kiln_status cuda_emit(ir_context *ctx, const target_info *target, const ir_op *module,

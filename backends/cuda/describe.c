@@ -28,8 +28,3 @@ kiln_status cuda_describe(diag_engine *diag, const char *arch, target_info *out)
   return diag_invalid(diag, NULL,
                       "unknown GPU architecture '%s'; kiln compiles for sm_80 and sm_90", arch);
 }
-
-kiln_status cuda_describe_host(diag_engine *diag, arena *memory, target_info *out) {
-  TRY(cpu_describe(diag, memory, NULL, out));
-  return cpu_describe(diag, memory, str_equal(out->arch, "x86_64") ? "x86-64" : "aarch64", out);
-}

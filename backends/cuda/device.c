@@ -149,10 +149,9 @@ static kiln_status emit_body(emitter *e, const ir_op *launch, ir_values inputs, 
 static void record_failure(emitter *e, LLVMValueRef kernel, LLVMValueRef number,
                            LLVMValueRef values) {
   LLVMValueRef record = LLVMGetParam(kernel, CUDA_FAILURE), none = LLVMConstNull(e->i32);
-  LLVMValueRef before = row_resize(e, LLVMGetParam(kernel, CUDA_SITES_BEFORE), e->i32, false);
   LLVMValueRef exchange =
-      LLVMBuildAtomicCmpXchg(e->builder, record, none, row_binary(e, LLVMAdd, number, before),
-                             LLVMAtomicOrderingMonotonic, LLVMAtomicOrderingMonotonic, false);
+      LLVMBuildAtomicCmpXchg(e->builder, record, none, number, LLVMAtomicOrderingMonotonic,
+                             LLVMAtomicOrderingMonotonic, false);
   control_branch first = control_begin_if(e, LLVMBuildExtractValue(e->builder, exchange, 1, ""));
   for (size_t i = 0; i < 2; i++)
     LLVMBuildStore(e->builder, LLVMBuildLoad2(e->builder, e->i64, index_slot(e, values, i), ""),
@@ -181,17 +180,16 @@ static void call_body(emitter *e, LLVMValueRef kernel, LLVMValueRef body) {
 
 kiln_status device_emit_kernel(emitter *e, const ir_op *launch, const char *name,
                                device_kernel *out) {
-  enum { MAX_PARAMETERS = 4096 / sizeof(runtime_slot) };
   *out = (device_kernel){gpu_block_threads(e->ctx, e->target, launch)};
   e->emit_target_op = emit_device_op;
   e->target_state = out;
   ir_values inputs = launch_inputs(e->ctx, launch);
-  llvm_types types = LLVM_TYPES(e->pointer, e->i64, e->i64);
+  llvm_types types = LLVM_TYPES(e->pointer, e->i64);
   VEC_APPEND(e->memory, types, parameters_types(e, inputs));
-  if (types.count > MAX_PARAMETERS)
+  if (types.count > CUDA_MAX_PARAMETERS)
     return diag_error(e->ctx->diag, launch->loc,
                       "this launch needs %zu parameters, but a kernel can have %d", types.count,
-                      MAX_PARAMETERS);
+                      CUDA_MAX_PARAMETERS);
 
   LLVMValueRef body = add_function(e, arena_format(e->memory, "%s_body", name), e->i32, types);
   TRY(emit_body(e, launch, inputs, body));

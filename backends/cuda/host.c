@@ -18,9 +18,8 @@ typedef struct {
 
 static void call_runtime(emitter *e, const ir_op *op, const char *name, const char *doing,
                          llvm_values arguments) {
-  const char *message = arena_format(e->memory, "cannot %s: CUDA error {0}", doing);
-  llvm_values all =
-      LLVM_VALUES(boundary_worker(e), emit_add_site(e, (emit_site){op, message, true}));
+  const char *message = arena_format(e->memory, "cannot %s", doing);
+  llvm_values all = LLVM_VALUES(boundary_worker(e), emit_add_site(e, (emit_site){op, message}));
   VEC_APPEND(e->memory, all, arguments);
   boundary_call(e, name, all);
 }
@@ -131,6 +130,7 @@ static kiln_status emit_launch(emitter *e, const ir_op *launch) {
   device_kernel *k = ARENA_NEW(e->memory, device_kernel);
   device->sites = e->sites;
   TRY(device_emit_kernel(device, launch, name, k));
+  bool can_fail = device->sites.count > e->sites.count;
   e->sites = device->sites;
 
   llvm_values own = parameters_pack(e, launch_inputs(e->ctx, launch));
@@ -138,7 +138,7 @@ static kiln_status emit_launch(emitter *e, const ir_op *launch) {
       image_address(e), LLVMBuildGlobalString(e->builder, name, ""),
       block_count(e, launch, k->threads / device_group_size(device, gpu_mapping(launch))),
       index_constant(e, k->threads), index_constant(e, k->shared_bytes),
-      index_constant(e, k->uses_heap),
+      index_constant(e, k->uses_heap), index_constant(e, can_fail),
       index_constant(e, (int64_t)(CUDA_OWN_PARAMETERS + own.count)));
   assert(fields.count * sizeof(runtime_slot) == offsetof(cuda_launch, parameters));
   size_t first_own = fields.count + CUDA_OWN_PARAMETERS;

@@ -3,8 +3,8 @@
 // as any other dispatch's are.
 //
 // A call that can fail takes the number of its site and returns 0, or what the dispatch is to
-// return: its own number, with the driver's error code as the first error value, or one that stands
-// for an earlier kernel's failure.
+// return: its own number, to which the device adds the driver's reason, or that of the site in a
+// kernel that failed.
 #pragma once
 
 #include "backends/runtime/runtime.h"
@@ -18,16 +18,16 @@ typedef struct {
 // Where the first thread that fails says why. It sets `number` from 0, atomically, and then the
 // rest.
 typedef struct {
-  uint32_t number; // The site's, plus the launch's CUDA_SITES_BEFORE.
+  uint32_t number; // The site's.
   int64_t values[2];
 } cuda_failure;
 
 // Each parameter of a kernel is one `runtime_slot`. The runtime fills in the first ones.
 enum {
-  CUDA_FAILURE,      // The device address of a `cuda_failure`.
-  CUDA_SITES_BEFORE, // Added to the number of a site that fails.
-  CUDA_FIRST_BLOCK,  // Added to `blockIdx.x`, for a grid that takes several launches.
+  CUDA_FAILURE,     // The device address of a `cuda_failure`.
+  CUDA_FIRST_BLOCK, // Added to `blockIdx.x`, for a grid that takes several launches.
   CUDA_OWN_PARAMETERS,
+  CUDA_MAX_PARAMETERS = 4096 / sizeof(runtime_slot),
 };
 
 // Grids and blocks have one dimension, and all shared memory is dynamic. A run of `runtime_slot`.
@@ -37,11 +37,12 @@ typedef struct {
   int64_t blocks; // May be 0.
   int64_t threads, shared_bytes;
   int64_t uses_heap; // Whether it calls `malloc`.
+  int64_t can_fail;  // Whether it has sites.
   int64_t parameter_count;
   runtime_slot parameters[];
 } cuda_launch;
 
-// Of device buffers, whole ones.
+// Of device buffers, whole ones. One of no bytes has the address 0.
 enum { CUDA_BUFFER_ALIGNMENT = 256 };
 
 // The device's copy of an argument or a constant, which is never written or released.

@@ -4,6 +4,7 @@
 #include "backends/runtime/library.h"
 
 #include "backends/runtime/cpu_features.h"
+#include "backends/runtime/cuda_device.h"
 #include "backends/runtime/dl_tensor.h"
 #include "backends/runtime/own_stack.h"
 #include "backends/runtime/owned_tensor.h"
@@ -38,6 +39,7 @@ typedef struct {
 struct kiln_program {
   const library_code *code;
   library_owner owner;
+  const cuda_driver *driver; // NULL unless the code is for a GPU.
   function_entry *functions;
   size_t threads;
   runtime *rt;
@@ -100,6 +102,14 @@ static kiln_status check_cpu(kiln_program *p) {
   return KILN_REFUSED;
 }
 
+static kiln_status check_gpu(kiln_program *p, const cuda_driver *driver) {
+  cuda_message why;
+  int number;
+  p->driver = driver ? driver : cuda_load_driver(&why);
+  if (p->driver && cuda_find_device(p->driver, p->code->cpu, &number, &why)) return KILN_OK;
+  return FAIL(p, KILN_REFUSED, "%s", why.text);
+}
+
 static bool describe_function(const program_code *code, function_entry *out) {
   program_signature s = out->signature = program_signature_of(code->image);
   DLTensor *types = calloc(s.argument_count + s.result_count + 1, sizeof *types);
@@ -128,11 +138,12 @@ static bool describe_functions(kiln_program *p) {
   return p->arguments && p->argument_views && p->results && p->result_views;
 }
 
-kiln_status library_open(const library_code *code, library_owner owner, kiln_program **out) {
+kiln_status library_open(const library_code *code, library_owner owner, const cuda_driver *driver,
+                         kiln_program **out) {
   kiln_program *p = *out = calloc(1, sizeof *p);
   if (!p) return KILN_NO_MEMORY;
   p->code = code;
-  kiln_status status = check_cpu(p);
+  kiln_status status = cuda_is_arch(code->cpu) ? check_gpu(p, driver) : check_cpu(p);
   if (status == KILN_OK && !describe_functions(p)) {
     kiln_program_destroy(p);
     *out = NULL;
@@ -190,6 +201,11 @@ kiln_status kiln_program_set(kiln_program *p, const char *option, const char *va
 
 const kiln_function *kiln_program_function(const kiln_program *p, size_t index) {
   return index < function_count(p) ? &p->functions[index].public : NULL;
+}
+
+double kiln_program_device_seconds(const kiln_program *p) {
+  const cuda_device *device = p && p->rt ? runtime_device(p->rt) : NULL;
+  return device ? cuda_device_usage(device).seconds : 0;
 }
 
 // Calling
@@ -261,12 +277,17 @@ static bool pass_arguments(kiln_program *p, const function_entry *f, const DLTen
   return true;
 }
 
-static bool start_running(kiln_program *p, function_entry *f) {
+static kiln_status start_running(kiln_program *p, function_entry *f) {
   if (!p->stack) p->stack = own_stack_create();
   if (!p->rt) p->rt = runtime_create(p->threads);
-  if (p->rt && !f->running)
-    f->running = program_create(p->rt, p->code->functions[f - p->functions]);
-  return p->stack && f->running;
+  if (!p->stack || !p->rt) return out_of_memory(p);
+  if (p->driver && !runtime_device(p->rt)) {
+    cuda_message why;
+    runtime_set_device(p->rt, cuda_device_open(p->driver, p->code->cpu, &why));
+    if (!runtime_device(p->rt)) return FAIL(p, KILN_REFUSED, "%s", why.text);
+  }
+  if (!f->running) f->running = program_create(p->rt, p->code->functions[f - p->functions]);
+  return f->running ? KILN_OK : out_of_memory(p);
 }
 
 typedef struct {
@@ -316,8 +337,9 @@ kiln_status kiln_program_call(kiln_program *p, const char *function, const DLTen
   if (status == KILN_OK)
     status = check_count(p, f->name, "result", f->result_count, results, result_count);
   if (status == KILN_OK) status = check_arguments(p, entry, arguments);
+  if (status == KILN_OK) status = start_running(p, entry);
   if (status != KILN_OK) return status;
-  if (!start_running(p, entry) || !pass_arguments(p, entry, arguments)) return out_of_memory(p);
+  if (!pass_arguments(p, entry, arguments)) return out_of_memory(p);
 
   p->live_results = 0;
   pending_call call = {p, entry->running};

@@ -1,9 +1,10 @@
 // program.c: the interpreter of program images.
 // Buffers come from the calling thread's workspace, which the next call resets, so a call that
 // fails just stops. What outlasts a call, splats and kept results, is in a workspace of the
-// program's own.
+// program's own. With a GPU, buffers are stand-ins, which are fetched before the host reads them.
 #include "backends/runtime/program.h"
 
+#include "backends/runtime/cuda_device.h"
 #include "backends/runtime/image.h"
 
 #include <inttypes.h>
@@ -11,8 +12,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+// Stands for a site where the device fails outside any dispatch.
+static const uint32_t BETWEEN_DISPATCHES = UINT32_MAX;
+
 struct program {
   runtime *rt;
+  cuda_device *device;
   runtime_entry *const *kernels;
   const image_header *image;
   runtime_slot *registers, *slots;
@@ -74,6 +79,8 @@ static bool set_literals(program *p, const void *const *constants) {
     if (literals[i].kind == IMAGE_BITS) target->integer = (int64_t)value;
     if (literals[i].kind == IMAGE_CONSTANT) target->pointer = (void *)constants[value];
     if (literals[i].kind == IMAGE_SPLAT) target->pointer = written[value];
+    if (literals[i].kind != IMAGE_BITS && p->device)
+      fits = cuda_declare_constant(p->device, target->pointer);
   }
   free((void *)written);
   return fits;
@@ -83,7 +90,7 @@ program *program_create(runtime *rt, program_code code) {
   const image_header *image = code.image;
   program *p = malloc(sizeof *p);
   if (!p) return NULL;
-  *p = (program){rt, code.kernels, image};
+  *p = (program){rt, runtime_device(rt), code.kernels, image};
   p->registers = calloc((size_t)image->registers + image->slots, sizeof *p->registers);
   if (!p->registers || !set_literals(p, code.constants)) {
     program_destroy(p);
@@ -95,6 +102,9 @@ program *program_create(runtime *rt, program_code code) {
 
 void program_destroy(program *p) {
   if (!p) return;
+  // Constants and kept results are among the registers.
+  for (size_t i = 0; p->device && p->registers && i < p->image->registers; i++)
+    cuda_forget(p->device, p->registers[i].pointer);
   workspace_destroy(&p->lasting);
   free(p->registers);
   free(p->message);
@@ -112,32 +122,48 @@ static const uint32_t *pass(const program *p, const uint32_t *list) {
   return list + 1 + list[0];
 }
 
+static uint32_t fetch(const program *p, const runtime_slot *slots, size_t count) {
+  return !p->device || cuda_fetch(p->device, slots, count) ? 0 : BETWEEN_DISPATCHES;
+}
+
+// Shows the slots up to `end`.
+static bool watch(const program *p, const image_call *call, bool done, const runtime_slot *end) {
+  if (!p->hooks.watch) return true;
+  if (p->device && (!cuda_wait(p->device) || fetch(p, p->slots, (size_t)(end - p->slots))))
+    return false;
+  p->hooks.watch(p->hooks.user, call->dispatch, done, p->slots);
+  return true;
+}
+
 static uint32_t launch(program *p, runtime_worker *worker, const image_call *call,
                        runtime_slot *results) {
   size_t bytes = call->result_slots * sizeof *results;
   memset(results, 0, bytes); // A narrow scalar fills only part of its slot.
   worker->constants = &p->registers[call->constants];
-  if (p->hooks.watch) p->hooks.watch(p->hooks.user, call->dispatch, false, p->slots);
+  if (!watch(p, call, false, results)) return BETWEEN_DISPATCHES;
   p->sites_before = call->sites_before;
   uint32_t failed = p->kernels[call->kernel](worker, p->slots);
   p->sites_before = 0;
   if (failed) return call->sites_before + failed;
-  if (p->hooks.watch) p->hooks.watch(p->hooks.user, call->dispatch, true, p->slots);
+  if (!watch(p, call, true, results + call->result_slots)) return BETWEEN_DISPATCHES;
   memcpy(&p->registers[call->results], results, bytes);
   return 0;
 }
 
-static void release(workspace *w, runtime_slot *buffer) {
-  if (buffer->pointer) workspace_release(w, buffer->pointer);
+static void release(const program *p, workspace *w, runtime_slot *buffer) {
+  if (buffer->pointer && workspace_release(w, buffer->pointer) && p->device)
+    cuda_forget(p->device, buffer->pointer);
   buffer->pointer = NULL;
 }
 
 static bool keep(program *p, runtime_slot *target, const void *buffer) {
-  release(&p->lasting, target);
+  release(p, &p->lasting, target);
   size_t size = workspace_buffer_size(buffer);
   target->pointer = workspace_take(&p->lasting, size);
-  if (target->pointer) memcpy(target->pointer, buffer, size);
-  return target->pointer != NULL;
+  if (!target->pointer) return false;
+  if (p->device) return cuda_keep(p->device, buffer, target->pointer);
+  memcpy(target->pointer, buffer, size);
+  return true;
 }
 
 static int64_t load(const char *elements, int64_t index, unsigned width) {
@@ -158,7 +184,7 @@ static uint32_t interpret(runtime_worker *worker, runtime_slot *self) {
     image_head head;
     memcpy(&head, at++, sizeof head);
     switch (head.opcode) {
-    case IMAGE_END: pass(p, at); return 0;
+    case IMAGE_END: pass(p, at); return fetch(p, p->slots, at[0]);
     case IMAGE_CALL: {
       const image_call *call = (const image_call *)at;
       const uint32_t *arguments = (const uint32_t *)(call + 1);
@@ -167,9 +193,10 @@ static uint32_t interpret(runtime_worker *worker, runtime_slot *self) {
       break;
     }
     case IMAGE_CHECK: {
-      uint32_t site = at[0];
+      uint32_t site = at[0], count = at[1];
       at = pass(p, at + 1);
-      failed = kiln_runtime_check(worker, site, p->slots);
+      failed = fetch(p, p->slots, count);
+      if (!failed) failed = kiln_runtime_check(worker, site, p->slots);
       break;
     }
     case IMAGE_ASSERT:
@@ -184,7 +211,7 @@ static uint32_t interpret(runtime_worker *worker, runtime_slot *self) {
       if (r[at[0]].pointer) workspace_retain(r[at[0]].pointer);
       at += 1;
       break;
-    case IMAGE_RELEASE: release(&worker->buffers, &r[*at++]); break;
+    case IMAGE_RELEASE: release(p, &worker->buffers, &r[*at++]); break;
     case IMAGE_KEEP:
       failed = keep(p, &r[at[0]], r[at[1]].pointer) ? 0 : at[2];
       at += 3;
@@ -194,6 +221,7 @@ static uint32_t interpret(runtime_worker *worker, runtime_slot *self) {
       at += 4;
       break;
     case IMAGE_LOAD:
+      failed = fetch(p, &r[at[1]], 1);
       r[at[0]].integer = load(r[at[1]].pointer, r[at[2]].integer, head.result_width);
       at += 3;
       break;
@@ -231,12 +259,34 @@ static const char *fill_in(program *p, const char *format, const int64_t values[
   return p->message;
 }
 
+static const char *add_reason(program *p, const char *message, const char *reason) {
+  free(p->message);
+  if (asprintf(&p->message, "%s: %s", message, reason) < 0) p->message = NULL;
+  return p->message ? p->message : reason;
+}
+
 static const program_error *describe(program *p, runtime_error error) {
+  const char *reason = p->device ? cuda_device_failure(p->device) : "";
+  if (error.number == BETWEEN_DISPATCHES) {
+    p->error = (program_error){0, 0, "", add_reason(p, "the device failed", reason)};
+    return &p->error;
+  }
   const image_site *site = (const image_site *)table(p->image, p->image->sites) + error.number - 1;
   const char *message = text(p->image, site->message);
-  p->error = (program_error){error.number, site->line, text(p->image, site->file),
-                             site->has_values ? fill_in(p, message, error.values) : message};
+  if (site->has_values)
+    message = fill_in(p, message, error.values);
+  else if (*reason)
+    message = add_reason(p, message, reason);
+  p->error = (program_error){error.number, site->line, text(p->image, site->file), message};
   return &p->error;
+}
+
+static runtime_error run(program *p) {
+  if (p->device && !cuda_begin_call(p->device)) return (runtime_error){BETWEEN_DISPATCHES};
+  runtime_check_handler checks = {p->hooks.checks.run ? forward_check : NULL, p};
+  runtime_error error = runtime_call(p->rt, interpret, &(runtime_slot){p}, checks);
+  if (p->device && !cuda_end_call(p->device) && !error.number) error.number = BETWEEN_DISPATCHES;
+  return error;
 }
 
 const program_error *program_call(program *p, const program_tensor *arguments,
@@ -249,8 +299,7 @@ const program_error *program_call(program *p, const program_tensor *arguments,
       next++->integer = arguments[i].shape[j];
   }
   p->hooks = hooks ? *hooks : (program_hooks){0};
-  runtime_check_handler checks = {p->hooks.checks.run ? forward_check : NULL, p};
-  runtime_error error = runtime_call(p->rt, interpret, &(runtime_slot){p}, checks);
+  runtime_error error = run(p);
   if (error.number) return describe(p, error);
 
   next = p->slots;

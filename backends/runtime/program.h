@@ -43,7 +43,7 @@ typedef struct {
 } program_tensor;
 
 typedef struct {
-  uint32_t site;              // Counted from 1.
+  uint32_t site;              // Counted from 1; 0 for a GPU's failure between dispatches.
   uint32_t line;              // 0 if unknown.
   const char *file, *message; // A base name, or ""; and the text, with its numbers filled in.
 } program_error;

@@ -2,6 +2,7 @@
 // Each thread has its own workspace, so allocation inside a loop body takes no lock.
 #include "backends/runtime/runtime.h"
 
+#include "backends/runtime/cuda_device.h"
 #include "backends/runtime/thread_pool.h"
 
 #include <pthread.h>
@@ -14,6 +15,7 @@ struct runtime {
   runtime_worker *workers;
   thread_pool *helpers; // NULL until the first parallel loop.
   runtime_check_handler checks;
+  cuda_device *device;
 };
 
 runtime *runtime_create(size_t threads) {
@@ -33,11 +35,15 @@ runtime *runtime_create(size_t threads) {
 
 void runtime_destroy(runtime *rt) {
   if (!rt) return;
+  cuda_device_close(rt->device);
   thread_pool_destroy(rt->helpers);
   for (size_t i = 0; i < rt->threads; i++) workspace_destroy(&rt->workers[i].buffers);
   free(rt->workers);
   free(rt);
 }
+
+void runtime_set_device(runtime *rt, cuda_device *device) { rt->device = device; }
+cuda_device *runtime_device(const runtime *rt) { return rt->device; }
 
 static runtime_error error_of(const runtime_worker *worker, uint32_t number) {
   return (runtime_error){number, {worker->error_values[0], worker->error_values[1]}};

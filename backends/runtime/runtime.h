@@ -8,6 +8,7 @@
 #include <stdbool.h>
 
 typedef struct runtime runtime;
+typedef struct cuda_device cuda_device;
 
 // Arguments, results and the operands of checks travel as runs of these.
 typedef union {
@@ -44,6 +45,10 @@ enum { RUNTIME_MAX_THREADS = 4096 };
 // `threads` is 0 for one on each CPU allowed; they start when first needed. NULL without memory.
 runtime *runtime_create(size_t threads);
 void runtime_destroy(runtime *rt);
+// Hands over the GPU that kernels launch on, before there is any program.
+void runtime_set_device(runtime *rt, cuda_device *device);
+// NULL without one.
+cuda_device *runtime_device(const runtime *rt);
 // First takes back every buffer of the previous call, whether it failed or returned some.
 runtime_error runtime_call(runtime *rt, runtime_entry *entry, runtime_slot *slots,
                            runtime_check_handler checks);

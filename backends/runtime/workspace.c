@@ -141,9 +141,9 @@ void *workspace_take(workspace *w, uint64_t bytes) {
 
 void workspace_retain(void *buffer) { ((block *)buffer - 1)->references++; }
 
-void workspace_release(workspace *w, void *buffer) {
+bool workspace_release(workspace *w, void *buffer) {
   block *b = (block *)buffer - 1;
-  if (b->owner != w || --b->references) return;
+  if (b->owner != w || --b->references) return false;
   block *previous = (block *)((char *)b - b->previous_size), *next = block_at(b, b->size);
   if (!is_last(b) && !next->references) {
     remove_hole(w, next);
@@ -160,6 +160,7 @@ void workspace_release(workspace *w, void *buffer) {
   } else {
     add_hole(w, b);
   }
+  return true;
 }
 
 size_t workspace_buffer_size(const void *buffer) {

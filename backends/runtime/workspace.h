@@ -22,8 +22,9 @@ typedef struct {
 // Aligned, with one reference. Zeroed only if no buffer has come back yet. NULL without memory.
 void *workspace_take(workspace *w, uint64_t bytes);
 void workspace_retain(void *buffer);
-// Drops a reference. A buffer of another workspace is left to that one's next reset.
-void workspace_release(workspace *w, void *buffer);
+// Drops a reference, and says whether it was the last. A buffer of another workspace is left to
+// that one's next reset.
+bool workspace_release(workspace *w, void *buffer);
 // At least as many bytes as were asked for.
 size_t workspace_buffer_size(const void *buffer);
 // Gives the elements to `to`, in a private mapping, by moving their pages where the system can.

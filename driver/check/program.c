@@ -163,7 +163,7 @@ static void after_launch(void *user, size_t position, const host_tensor *argumen
   checker *c = user;
   const dispatch *d = c->dispatches.at[position];
   if (c->status != KILN_OK) return;
-  c->status = c->options->judging.engine == ENGINE_CPU ? examine(c, d, arguments, results)
+  c->status = c->options->judging.engine != ENGINE_REF ? examine(c, d, arguments, results)
                                                        : run_and_examine(c, d, arguments);
 }
 

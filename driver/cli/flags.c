@@ -209,8 +209,8 @@ static const flag_def flags[] = {
     {"tuning", SCHEDULING, read_text, AT(tuning), "FILE",
      "sets each dispatch's parameters to what `kiln tune` has found"},
     {"function", SCHEDULING, read_text, AT(function), "NAME", "the public function to work on"},
-    {"target", COMPILING | COMMAND_REDUCE, read_choice, AT(engine), "NAME",
-     "`cpu` (default), or `ref`: the evaluator, on the scheduled IR", .choices = engines},
+    {"target", SCHEDULING, read_choice, AT(engine), "NAME",
+     "`cpu` (default), `cuda`, its simulator `cuda-sim`, or the evaluator `ref`", .choices = engines},
     {"cpu", SCHEDULING, read_text, AT(cpu), "NAME", "as LLVM calls it (default: this machine's)"},
     {"arch", SCHEDULING, read_text, AT(arch), "NAME", "a GPU's: `sm_80` (default) or `sm_90`"},
     {"allow", SCHEDULING, read_choice, AT(allows_tf32), "WHAT",
@@ -260,7 +260,7 @@ static const flag_def flags[] = {
     {"shard", COMMAND_TUNE, read_shard, AT(shard), "I/N", "tries only the Ith of N parts, from 1"},
 
     {"emit", COMMAND_OPT | COMMAND_REPLAY, read_choice, AT(emit), "FORM",
-     "linalg, dispatches, scheduled (default), buffers, loops, llvm or asm", .choices = emits},
+     "linalg, dispatches, scheduled (default), buffers, loops, llvm, asm or ptx", .choices = emits},
     {"markdown", COMMAND_HELP, read_switch, AT(markdown), NULL, "the whole script reference"},
     {"luals", COMMAND_HELP, read_switch, AT(luals), NULL, "annotations for the Lua language server"},
     {"man", COMMAND_HELP, read_switch, AT(man), NULL, "the manual page"},
@@ -434,8 +434,8 @@ static kiln_status imply_gpu(const parser *p) {
 
 static kiln_status check_together(const parser *p) {
   const settings *s = p->out;
-  if (engine_is_gpu((engine_kind)s->engine) && !(p->command & (COMMAND_OPT | COMMAND_DISPATCHES)))
-    return diag_invalid(p->diag, NULL, "only 'kiln opt' and 'kiln dispatches' take a GPU target");
+  if (s->cpu && engine_is_gpu((engine_kind)s->engine))
+    return diag_invalid(p->diag, NULL, "--cpu is not for a GPU target, which takes --arch");
   if (s->script && s->inline_script)
     return diag_invalid(p->diag, NULL, "give either --script or -e, not both");
   if (s->script && str_equal(s->script, "none") && s->params.count && p->command != COMMAND_COMPARE)
@@ -452,6 +452,8 @@ static kiln_status check_together(const parser *p) {
   if (p->command == COMMAND_REDUCE && (!s->operand || str_equal(s->output_path, "-")))
     return diag_invalid(p->diag, NULL,
                         "'kiln reduce' needs a BUNDLE or MODEL, and -o DIR for the result");
+  if (p->command == COMMAND_COMPARE && s->engine == ENGINE_REF)
+    return diag_invalid(p->diag, NULL, "'kiln compare' times compiled code; drop --target=ref");
   if (p->command == COMMAND_REPLAY) TRY(check_replay(p));
   if (p->command == COMMAND_DISPATCHES && (s->inputs.count || s->has_seed) && !s->dump)
     return diag_invalid(p->diag, NULL,
@@ -462,7 +464,7 @@ static kiln_status check_together(const parser *p) {
                         p->command_name);
   if (p->command == COMMAND_COMPILE && str_equal(s->output_path, "-"))
     return diag_invalid(p->diag, NULL, "'kiln compile' needs -o FILE.so or -o FILE.o");
-  if (p->command == COMMAND_COMPILE && s->engine != ENGINE_CPU)
+  if (p->command == COMMAND_COMPILE && s->engine == ENGINE_REF)
     return diag_invalid(p->diag, NULL, "the evaluator makes no library; drop --target=ref");
   return KILN_OK;
 }

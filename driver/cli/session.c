@@ -326,6 +326,11 @@ kiln_status session_open(session *s) {
   return pipeline_create(&s->diag, &options, &s->program);
 }
 
+kiln_status session_advance_to_run(session *s) {
+  TRY(cuda_check_device(&s->diag, &s->target));
+  return pipeline_advance(s->program, engine_phase((engine_kind)s->flags.engine));
+}
+
 kiln_status session_compile(session *s, const ir_op *func, executable *out) {
   if (s->library.name) {
     *out = (executable){s->program->ctx, func};
@@ -333,9 +338,9 @@ kiln_status session_compile(session *s, const ir_op *func, executable *out) {
                          &out->library);
   }
   engine_kind engine = (engine_kind)s->flags.engine;
-  TRY(pipeline_advance(s->program, engine_phase(engine)));
+  TRY(session_advance_to_run(s));
   double start = clock_seconds();
   TRY(executable_create(s->program, func, engine, (size_t)s->flags.threads, out));
-  if (engine == ENGINE_CPU) session_report_time(s, "loading", clock_seconds() - start);
+  if (engine != ENGINE_REF) session_report_time(s, "loading", clock_seconds() - start);
   return KILN_OK;
 }

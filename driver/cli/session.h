@@ -40,7 +40,9 @@ kiln_status session_open(session *s);
 // Sets the options' script to `code`, else to the one that `--script` would take `path` for.
 kiln_status session_load_script(session *s, const char *path, const char *code,
                                 pipeline_options *options);
-// Finishes the pipeline for the engine and makes `func` callable.
+// Finishes the pipeline for the engine, unless that needs a GPU that is not there.
+kiln_status session_advance_to_run(session *s);
+// The same, and makes `func` callable.
 kiln_status session_compile(session *s, const ir_op *func, executable *out);
 
 // Writes a bundle of one of `program`'s dispatches, and notes the command that replays it. `b`

@@ -38,7 +38,7 @@ static kiln_status run_test(session *s, const ir_op *func) {
 kiln_status command_test(session *s) {
   TRY(session_open(s));
   TRY(keep_tests(s));
-  TRY(pipeline_advance(s->program, engine_phase((engine_kind)s->flags.engine)));
+  TRY(session_advance_to_run(s));
 
   ir_ops tests = s->program->functions;
   size_t failed = 0;

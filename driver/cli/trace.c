@@ -25,6 +25,9 @@ static kiln_status check_flags(session *s) {
     return diag_invalid(&s->diag, NULL, "--script=none makes no steps to trace");
   if (flags->time && flags->engine == ENGINE_REF)
     return diag_invalid(&s->diag, NULL, "--time times compiled code; drop --target=ref");
+  if (flags->time && engine_is_gpu((engine_kind)flags->engine))
+    return diag_invalid(&s->diag, NULL,
+                        "--time times steps only on a CPU; drop it, or the GPU target");
   if ((flags->inputs.count || flags->expected_outputs.count) && !flags->time)
     return diag_invalid(&s->diag, NULL,
                         "'kiln trace' runs nothing without --time, so it takes no values");

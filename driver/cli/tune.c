@@ -37,6 +37,9 @@ static kiln_status check_flags(session *s) {
     return diag_invalid(&s->diag, NULL, "--script=none has no parameters to tune");
   if (flags->engine == ENGINE_REF)
     return diag_invalid(&s->diag, NULL, "'kiln tune' times compiled code; drop --target=ref");
+  if (engine_is_gpu((engine_kind)flags->engine))
+    return diag_invalid(&s->diag, NULL,
+                        "'kiln tune' searches only for CPUs; on a GPU, try 'kiln compare --sweep'");
   return output_check_path(&s->diag, flags->output_path, NULL);
 }
 

@@ -28,8 +28,9 @@ static const char *from_environment(const char *name, const char *otherwise) {
 // Returns an `errno` value, or 0.
 static int start(const link_job *job, pid_t *out) {
   // With -Bsymbolic the library calls its own functions, whatever else has their names.
-  const char *words[] = {job->linker, "-shared",  "-o",          job->library,     job->object,
-                         "-lm",       "-pthread", "-Wl,-z,defs", "-Wl,-Bsymbolic", NULL};
+  const char *words[] = {job->linker, "-shared", "-o",       job->library,  job->object,
+                         "-lm",       "-ldl",    "-pthread", "-Wl,-z,defs", "-Wl,-Bsymbolic",
+                         NULL};
   posix_spawn_file_actions_t streams;
   int failure = posix_spawn_file_actions_init(&streams);
   if (failure) return failure;

@@ -17,6 +17,7 @@ struct loaded_library {
   __typeof__(kiln_program_message) *message;
   __typeof__(kiln_program_set) *set;
   __typeof__(kiln_program_call) *call;
+  __typeof__(kiln_program_device_seconds) *device_seconds; // An older library lacks it.
 };
 
 // Turns `FILE:LINE: error: TEXT` back into a diagnostic. It lives in the engine, as the library may
@@ -52,6 +53,7 @@ kiln_status loaded_create(diag_engine *diag, const char *path, const library_not
       !find(l, name, "destroy", &l->destroy) || !find(l, name, "message", &l->message) ||
       !find(l, name, "set", &l->set) || !find(l, name, "call", &l->call))
     return diag_error(diag, NULL, "cannot load '%s': %s", path, dlerror());
+  find(l, name, "device_seconds", &l->device_seconds);
   TRY(pass_on(l, l->create(&l->program)));
   return pass_on(l, l->set(l->program, "threads", arena_format(&l->memory, "%zu", threads)));
 }
@@ -62,6 +64,10 @@ void loaded_destroy(loaded_library *library) {
   if (library->handle) dlclose(library->handle);
   arena_destroy(&library->memory);
   free(library);
+}
+
+double loaded_device_seconds(const loaded_library *library) {
+  return library->device_seconds ? library->device_seconds(library->program) : 0;
 }
 
 static DLTensor to_dlpack(const host_tensor *tensor) {

@@ -13,6 +13,8 @@ typedef struct loaded_library loaded_library;
 kiln_status loaded_create(diag_engine *diag, const char *path, const library_note *note,
                           size_t threads, loaded_library **out);
 void loaded_destroy(loaded_library *library);
+// As `kiln_program_device_seconds`.
+double loaded_device_seconds(const loaded_library *library);
 // `func` is from the note's signatures. The results are borrowed until the next call.
 kiln_status loaded_call(loaded_library *library, const ir_op *func, const host_tensor *arguments,
                         host_tensor *results);

@@ -5,6 +5,7 @@
 #include "core/support/tensor.h"
 #include "driver/ship/elf.h"
 #include "driver/ship/embedded.h"
+#include "driver/ship/link.h"
 
 #include <stdio.h>
 #include <xxhash.h>
@@ -16,9 +17,13 @@ typedef struct {
   byte_map kernels, constants; // From the hash of their bytes to their symbols.
 } packer;
 
+const char *object_arch(const target_info *target) {
+  return target->kind == TARGET_CUDA ? HOST_ARCH : target->arch;
+}
+
 static const source_file *runtime_for(const target_info *target) {
   char name[32];
-  (void)snprintf(name, sizeof name, "%s.o", target->arch);
+  (void)snprintf(name, sizeof name, "%s.o", object_arch(target));
   return embedded_file(name);
 }
 
@@ -27,7 +32,7 @@ kiln_status object_check_target(diag_engine *diag, const target_info *target) {
   return diag_error(diag, NULL,
                     "this kiln was built without its runtime for %s; build it again where "
                     "%s-linux-gnu-gcc is installed",
-                    target->arch, target->arch);
+                    object_arch(target), object_arch(target));
 }
 
 static void **slot_for(packer *p, byte_map *known, const void *bytes, size_t size) {
@@ -91,7 +96,7 @@ static kiln_status add_runtime(packer *p, const target_info *target, const libra
   TRY(object_check_target(p->ctx->diag, target));
   const source_file *runtime_object = runtime_for(target);
   if (!elf_add_object(p->file, runtime_object->text, runtime_object->length))
-    return diag_bug(p->ctx->diag, NULL, "cannot read the runtime for %s", target->arch);
+    return diag_bug(p->ctx->diag, NULL, "cannot read the runtime for %s", object_arch(target));
   elf_export_all(p->file, "kiln_program_", arena_format(&p->memory, "%s_program_", note->name));
   strbuf bytes = {0};
   library_note_write(note, &bytes);
@@ -104,7 +109,7 @@ static kiln_status add_runtime(packer *p, const target_info *target, const libra
 kiln_status object_write(ir_context *ctx, const target_info *target, host_plans plans,
                          const library_note *note, strbuf *out) {
   packer p = {ctx};
-  p.file = elf_create(&p.memory, target->arch);
+  p.file = elf_create(&p.memory, object_arch(target));
   kiln_status status = note ? add_runtime(&p, target, note) : KILN_OK;
   if (status == KILN_OK) status = add_library_code(&p, target, plans);
   if (status == KILN_OK && !note) elf_export(elf_find(p.file, LIBRARY_SYMBOL), LIBRARY_SYMBOL);

@@ -13,5 +13,7 @@ typedef VEC(host_plan) host_plans;
 // Without one, it exports LIBRARY_SYMBOL and leaves the runtime to whoever loads it.
 kiln_status object_write(ir_context *ctx, const target_info *target, host_plans plans,
                          const library_note *note, strbuf *out);
+// That of the CPU that runs the object: for a GPU, this machine's.
+const char *object_arch(const target_info *target);
 // Refuses an architecture whose runtime this kiln was built without.
 kiln_status object_check_target(diag_engine *diag, const target_info *target);

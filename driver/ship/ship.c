@@ -3,6 +3,7 @@
 
 #include "backends/cpu/cpu.h"
 #include "backends/cpu/describe.h"
+#include "backends/cuda/cuda.h"
 #include "backends/runtime/library.h"
 #include "core/support/guard.h"
 #include "driver/outputs.h"
@@ -35,6 +36,9 @@ static kiln_status check_shipment(const pipeline *p, shipment *s) {
                         s->path);
   s->header_path =
       arena_format(&s->files.memory, "%.*s.h", (int)(strrchr(s->path, '.') - s->path), s->path);
+  if (p->options.target->simulated)
+    return diag_invalid(diag, NULL,
+                        "a library cannot hold the simulator; compile for 'cuda', not 'cuda-sim'");
   TRY(header_check_name(diag, s->note.name));
   TRY(object_check_target(diag, p->options.target));
   TRY(output_check_path(diag, s->path, NULL));
@@ -47,7 +51,8 @@ static kiln_status write_shipment(pipeline *p, shipment *s) {
   TRY(compile_object(p, &s->note, &s->object));
   const source_file *product = &(source_file){s->path, s->object.data, s->object.length};
   if (path_has_suffix(s->path, ".so"))
-    TRY(link_library(&s->files, p->ctx->diag, p->options.target->arch, &s->object, &product));
+    TRY(link_library(&s->files, p->ctx->diag, object_arch(p->options.target), &s->object,
+                     &product));
   header_write(&s->note, &s->header);
   output_file files[] = {{s->header_path, .body = {s->header.data, s->header.length}},
                          {s->path, .body = {product->text, product->length}}};
@@ -79,11 +84,14 @@ static kiln_status load(const pipeline *p, const strbuf *object, llvm_jit **jit,
   TRY(jit_load(diag, *jit, object->data, object->length, &code));
   const library_code *address;
   memcpy((void *)&address, &code.address, sizeof code.address);
-  kiln_status status = library_open(address, (library_owner){unload, *jit}, out);
+  const target_info *target = p->options.target;
+  cuda_message why;
+  const cuda_driver *driver = target->kind == TARGET_CUDA ? cuda_driver_for(target, &why) : NULL;
+  kiln_status status = library_open(address, (library_owner){unload, *jit}, driver, out);
   if (!*out) return diag_report(diag, DIAG_ERROR, NULL, "out of memory"), status;
   *jit = NULL;
   if (status == KILN_OK) return KILN_OK;
-  // LLVM has found every feature that it was asked for.
+  // LLVM has found every feature that it was asked for, and the driver its device.
   status = diag_bug(diag, NULL, "the runtime disagrees with LLVM: %s", kiln_program_message(*out));
   kiln_program_destroy(*out);
   *out = NULL;
@@ -92,6 +100,7 @@ static kiln_status load(const pipeline *p, const strbuf *object, llvm_jit **jit,
 
 kiln_status ship_to_process(pipeline *p, kiln_program **out) {
   TRY(cpu_check_host(p->ctx->diag, p->options.target));
+  TRY(cuda_check_device(p->ctx->diag, p->options.target));
   strbuf object = {0};
   llvm_jit *jit = NULL;
   kiln_status status = compile_object(p, NULL, &object);

@@ -54,6 +54,9 @@ KILN_API kiln_status kiln_program_call(kiln_program *program, const char *functi
                                        const DLTensor *arguments, size_t argument_count,
                                        DLTensor *results, size_t result_count);
 
+// How long a GPU spent on the last call's kernels, without the copies to and from it. 0 on a CPU.
+KILN_API double kiln_program_device_seconds(const kiln_program *program);
+
 // Makes a result of the last call the caller's own, to write to and to keep after the program has
 // gone, and ends the life of the borrowed one. Its pages are moved; only a small result, or
 // one that is also an argument, a constant or another result, is copied. Any thread may call the
