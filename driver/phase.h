@@ -1,6 +1,8 @@
 // phase.h: the phases of a compilation, each named for what it leaves.
 #pragma once
 
+#include "core/support/clock.h"
+
 typedef enum {
   PHASE_PARSED,
   PHASE_LINALG,     // Imported: what a function script, or `graph`, sees.
@@ -15,6 +17,3 @@ typedef enum {
 } pipeline_phase;
 
 const char *pipeline_phase_name(pipeline_phase phase);
-
-// Seconds on a clock that never goes back.
-double clock_seconds(void);

@@ -152,7 +152,8 @@ static kiln_status make_dispatches(pipeline *p) {
 static kiln_status end_phase(pipeline *p, pipeline_phase phase, double seconds) {
   const pipeline_observer *observer = &p->options.observer;
   p->phase = phase;
-  return observer->after_phase ? observer->after_phase(observer->user, p, seconds) : KILN_OK;
+  p->phase_seconds[phase] = seconds;
+  return observer->after_phase ? observer->after_phase(observer->user, p) : KILN_OK;
 }
 
 static kiln_status run_phase(pipeline *p, pipeline_phase phase) {

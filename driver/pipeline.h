@@ -16,8 +16,7 @@ typedef struct {
   void (*after_step)(void *user, const script_step *step, ir_context *ctx, const ir_op *func);
   void (*after_script)(void *user, const ir_op *func, const script_log *log); // Also on failure.
   const struct script_viewer *viewer;                                         // Likewise.
-  // `seconds` are those of all threads together.
-  kiln_status (*after_phase)(void *user, pipeline *p, double seconds);
+  kiln_status (*after_phase)(void *user, pipeline *p);
   // Whether `after_phase` calls `pipeline_module`, so that all dispatches must keep in step.
   bool reads_ir;
   void (*progress)(void *user, size_t done, size_t total); // On any thread.
@@ -59,8 +58,9 @@ struct pipeline {
   ir_ops functions;     // Those that are compiled: at first, every public one.
   pipeline_phase phase; // The last that is complete.
   double seconds;       // Spent in phases so far, without the observer's `after_phase`.
-  batch batch;          // The dispatches, function by function.
-  ptr_map parts;        // From each function to its `dispatch_list`.
+  double phase_seconds[PHASE_COUNT]; // Of all threads together.
+  batch batch;                       // The dispatches, function by function.
+  ptr_map parts;                     // From each function to its `dispatch_list`.
   cache_store cache;
   script_report report; // Of the script's runs before the dispatches': its loading, and `graph`.
   // For a model that kiln printed with its dispatches apart: how far those had come. Else PARSED.

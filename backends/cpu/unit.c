@@ -47,7 +47,8 @@ kiln_status unit_make_kernel(llvm_unit *u, const char *symbol, arena *memory, ke
   kiln_status status = machine_generate(&u->machine, LLVMObjectFile, &object);
   if (status == KILN_OK) {
     *out = (kernel){arena_string(memory, symbol, strlen(symbol)),
-                    arena_copy(memory, object.data, object.length, 1), object.length};
+                    arena_copy(memory, object.data, object.length, 1), object.length,
+                    .took = u->machine.took};
     copy_tables(&u->e, memory, out, out_ops);
   }
   strbuf_destroy(&object);

@@ -98,6 +98,7 @@ static kiln_status embed_kernels(unit_pair *u, const ir_op *func) {
   kiln_status status = write_image(&u->device.machine, &image);
   if (status == KILN_OK) define_image(&u->host.e, declared, &image);
   strbuf_destroy(&image);
+  u->host.machine.took = u->device.machine.took; // The host's own times are yet to be added.
   return status;
 }
 

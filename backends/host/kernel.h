@@ -2,6 +2,7 @@
 // So equal dispatches share one, any thread can make it, and a cache can keep it.
 #pragma once
 
+#include "backends/llvm/times.h"
 #include "core/ir/attr.h"
 
 // A place where the code fails, or makes a check. Its number is its position, plus one.
@@ -31,6 +32,7 @@ typedef struct {
   size_t object_size;
   VEC(kernel_site) sites;
   VEC(kernel_constant) constants;
+  llvm_times took; // To make it. No part of its bytes.
 } kernel;
 typedef VEC(kernel) kernel_list;
 

@@ -3,6 +3,8 @@
 // what it repeats or leaves unused. Nearly all the time goes to code generation.
 #include "backends/llvm/machine.h"
 
+#include "core/support/clock.h"
+
 #include <llvm-c/Analysis.h>
 #include <llvm-c/Target.h>
 #include <llvm-c/Transforms/PassBuilder.h>
@@ -144,11 +146,13 @@ kiln_status machine_verify(const llvm_machine *machine) {
 kiln_status machine_optimize(llvm_machine *machine) {
   for (LLVMValueRef f = LLVMGetFirstFunction(machine->module); f; f = LLVMGetNextFunction(f))
     if (!LLVMIsDeclaration(f)) mark_function(machine, f);
+  double start = clock_seconds();
   TRY(machine_verify(machine));
   LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
   const char *passes = is_gpu(machine->target) ? gpu_passes : cpu_passes;
   LLVMErrorRef error = LLVMRunPasses(machine->module, passes, machine->code_generator, options);
   LLVMDisposePassBuilderOptions(options);
+  machine->took.passes += clock_seconds() - start;
   return machine_check(machine->diag, error, "run its passes");
 }
 
@@ -160,6 +164,7 @@ void machine_print(const llvm_machine *machine, strbuf *out) {
 
 kiln_status machine_generate(llvm_machine *machine, LLVMCodeGenFileType type, strbuf *out) {
   LLVMSetTargetMachineAsmVerbosity(machine->code_generator, true); // Marks loops and spills.
+  double start = clock_seconds();
   LLVMMemoryBufferRef code;
   char *message = NULL;
   bool failed = LLVMTargetMachineEmitToMemoryBuffer(machine->code_generator, machine->module, type,
@@ -167,5 +172,6 @@ kiln_status machine_generate(llvm_machine *machine, LLVMCodeGenFileType type, st
   TRY(check_message(machine->diag, failed, message, "generate code"));
   strbuf_append(out, LLVMGetBufferStart(code), LLVMGetBufferSize(code));
   LLVMDisposeMemoryBuffer(code);
+  machine->took.generation += clock_seconds() - start;
   return machine->failed ? KILN_BUG : KILN_OK;
 }

@@ -2,6 +2,7 @@
 // Each has a context of its own, so separate ones can be compiled on separate threads.
 #pragma once
 
+#include "backends/llvm/times.h"
 #include "core/interp/target.h"
 #include "core/support/diag.h"
 
@@ -16,6 +17,7 @@ typedef struct {
   LLVMModuleRef module;
   LLVMTargetMachineRef code_generator;
   bool failed; // LLVM has reported an error.
+  llvm_times took;
 } llvm_machine;
 
 // Makes the architecture known to LLVM. `machine_init` does so itself.

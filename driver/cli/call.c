@@ -4,6 +4,7 @@
 #include "core/ops/func.h"
 #include "driver/check/program.h"
 #include "driver/cli/blame.h"
+#include "driver/cli/timing.h"
 #include "driver/data/literal.h"
 #include "driver/data/npy.h"
 #include "driver/data/random.h"
@@ -150,7 +151,10 @@ kiln_status call_open(session *s, call *c) {
   TRY(session_open(s));
   TRY(pipeline_choose(s->program, s->flags.function));
   c->func = s->program->functions.at[0];
-  return bind_values(s, c);
+  double start = clock_seconds();
+  TRY(bind_values(s, c));
+  timing_since(s, "inputs", start);
+  return KILN_OK;
 }
 
 kiln_status call_prepare(session *s, call *c) {
@@ -235,7 +239,7 @@ kiln_status call_and_judge(session *s, call *c) {
   bool agree = !judge.failures && status == KILN_OK;
   check_judge_destroy(&judge);
   if (status != KILN_MISMATCH) TRY(status);
-  session_report_time(s, "first call", clock_seconds() - start);
+  timing_since(s, "first call", start);
 
   for (size_t i = 0; i < c->results.count; i++) note_sign(c, i, &c->results.at[i]);
   for (size_t i = 0; i < c->expected.count; i++) note_sign(c, i, &c->expected.at[i]);

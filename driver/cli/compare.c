@@ -3,6 +3,7 @@
 
 #include "core/ops/func.h"
 #include "driver/cli/report.h"
+#include "driver/cli/timing.h"
 #include "driver/compare/plot.h"
 #include "driver/outputs.h"
 
@@ -116,6 +117,7 @@ static kiln_status compile_variants(comparing *c) {
   for (size_t i = 0; i < c->compared.count; i++) {
     TRY(variant_compile(&s->diag, c->compared.at[i], func_name(c->call.func),
                         (size_t)c->asked.threads));
+    timing_of_variant(s, c->compared.at[i]->name, c->compared.at[i]->program);
     any |= !c->compared.at[i]->refusal;
   }
   if (!any) {

@@ -289,7 +289,7 @@ static const flag_def flags[] = {
     {"test", COMMAND_REDUCE, read_text, AT(test), "COMMAND",
      "keeps a candidate if `COMMAND its/dispatch.mlir` exits with 0"},
     {"remarks", COMPILING, read_switch, AT(remarks), NULL, "shows where a copy remains, and why"},
-    {"timing", COMPILING, read_switch, AT(timing), NULL, "shows how long each phase takes"},
+    {"timing", COMPILING | COMMAND_COMPARE, read_switch, AT(timing), NULL, "shows where the time goes: phases, the slowest dispatches, cache hits"},
     {"quiet", SCHEDULING, read_switch, AT(quiet), NULL, "leaves out notes of what went well",
      .letter = 'q'},
     {"watch", WATCHING, read_switch, AT(watch), NULL,

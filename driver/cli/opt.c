@@ -1,6 +1,7 @@
 // opt.c: `kiln opt`, which prints the program at the phase that `--emit` names.
 #include "driver/cli/blame.h"
 
+#include "driver/cli/timing.h"
 #include "driver/outputs.h"
 
 static pipeline_phase phase_to_emit(emit_kind emit) {
@@ -42,6 +43,6 @@ kiln_status command_opt(session *s) {
     text_options options = session_text_options(s);
     text_print(p->ctx, module, &options, &s->text);
   }
-  session_report_time(s, "printing", clock_seconds() - start);
+  timing_since(s, is_code ? "LLVM, printing" : "printing", start);
   return session_write(s);
 }

@@ -5,6 +5,7 @@
 #include "core/ops/func.h"
 #include "driver/cli/blame.h"
 #include "driver/cli/replay.h"
+#include "driver/cli/timing.h"
 #include "driver/cli/watch.h"
 #include "driver/outputs.h"
 #include "driver/ship/link.h"
@@ -89,11 +90,6 @@ text_options session_text_options(const session *s) {
                         .elide_constants = s->flags.elide_constants};
 }
 
-void session_report_time(const session *s, const char *what, double seconds) {
-  if (s->flags.timing && !s->is_muted)
-    (void)fprintf(stderr, "timing: %-12s%10.3f ms\n", what, seconds * 1e3);
-}
-
 static void show_script_print(void *user, const char *text, size_t length) {
   (void)user;
   (void)fwrite(text, 1, length, stderr);
@@ -169,20 +165,11 @@ static kiln_status dump_phase(session *s, const pipeline *p, const ir_op *module
   return status;
 }
 
-static void report_sharing(const batch *b) {
-  size_t cached = 0;
-  for (size_t i = 0; i < b->dispatches.count; i++)
-    cached += b->dispatches.at[i]->outcome && b->dispatches.at[i]->outcome->from_cache;
-  (void)fprintf(stderr, "timing: dispatches: %zu in all, %zu compiled, %zu from the cache\n",
-                b->dispatches.count, b->kernels.count - cached, cached);
-}
-
-static kiln_status after_phase(void *user, pipeline *p, double seconds) {
+static kiln_status after_phase(void *user, pipeline *p) {
   session *s = user;
   const char *name = pipeline_phase_name(p->phase);
-  session_report_time(s, name, seconds);
+  timing_of_phase(s, p);
   if (p->phase == PHASE_SCHEDULED) watch_report_modules(s); // The rest may take long.
-  if (p->phase == PHASE_CODE && s->flags.timing) report_sharing(&p->batch);
   if (p->phase == PHASE_PARSED || p->phase == PHASE_CODE || !p->options.observer.reads_ir)
     return KILN_OK;
   ir_op *module;
@@ -341,6 +328,6 @@ kiln_status session_compile(session *s, const ir_op *func, executable *out) {
   TRY(session_advance_to_run(s));
   double start = clock_seconds();
   TRY(executable_create(s->program, func, engine, (size_t)s->flags.threads, out));
-  if (engine != ENGINE_REF) session_report_time(s, "loading", clock_seconds() - start);
+  if (engine != ENGINE_REF) timing_since(s, "link", start);
   return KILN_OK;
 }

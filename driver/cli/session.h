@@ -23,6 +23,7 @@ typedef struct {
   const bundle *replayed; // If it stands for the model.
   replay_shelf shelf;
   flight_record *flight;
+  double started; // When the work began.
   // These three are for an inquest: see blame.h.
   const flight_loss *loss;
   bool is_muted;
@@ -59,8 +60,6 @@ text_options session_text_options(const session *s);
 void session_show_messages(session *s);
 // Shows the messages so far, then writes `text` to standard output or where `-o` says.
 kiln_status session_write(session *s);
-// For `--timing`.
-void session_report_time(const session *s, const char *what, double seconds);
 
 // The commands.
 kiln_status command_run(session *s);

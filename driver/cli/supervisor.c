@@ -3,6 +3,7 @@
 #include "driver/cli/supervisor.h"
 
 #include "driver/cli/blame.h"
+#include "driver/cli/timing.h"
 #include "driver/llvm_failures.h"
 
 #include <math.h>
@@ -27,6 +28,7 @@ typedef struct {
 static void run_command(void *user) {
   job *j = user;
   j->status = j->command(j->session);
+  timing_conclude(j->session);
 }
 
 // After abandoned work, even freeing is unsafe.
@@ -129,7 +131,7 @@ kiln_status supervise(session *s, kiln_status (*command)(session *s), double sec
   (void)signal(SIGCHLD, SIG_DFL); // If it is ignored, no status comes back.
   keep_streams(s);
   job j = {s, command};
-  s->flight->started = clock_seconds();
+  s->flight->started = s->started = clock_seconds();
   for (;;) {
     flight_loss *loss = ARENA_NEW(&s->files.memory, flight_loss);
     if (fork_and_wait(&j, seconds, loss)) return work(&j);
