@@ -1,9 +1,9 @@
 // open.c: the device that runs a target's code in this process: a GPU, or the simulator.
 #include "backends/cuda/cuda.h"
+#include "backends/cuda/sim/simulator.h"
 
 const cuda_driver *cuda_driver_for(const target_info *target, cuda_message *why) {
-  *why = (cuda_message){"this kiln has no simulator"};
-  return target->simulated ? NULL : cuda_load_driver(why);
+  return target->simulated ? cuda_simulator() : cuda_load_driver(why);
 }
 
 static kiln_status refuse(diag_engine *diag, const cuda_message *why) {

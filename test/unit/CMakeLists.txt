@@ -6,7 +6,7 @@ if(NOT CHECK_FOUND)
 endif()
 
 add_library(unit_support STATIC EXCLUDE_FROM_ALL support/compiled.c support/fixture.c
-            support/main.c)
+            support/main.c support/simulated.c)
 target_link_libraries(unit_support PUBLIC kiln_driver PkgConfig::CHECK)
 
 add_custom_target(unit-tests)
