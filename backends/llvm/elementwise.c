@@ -6,6 +6,7 @@
 #include "backends/llvm/control.h"
 #include "backends/llvm/elementary.h"
 #include "backends/llvm/floats.h"
+#include "backends/llvm/routine.h"
 #include "backends/llvm/x86_extrema.h"
 #include "core/ops/arith.h"
 
@@ -81,8 +82,24 @@ static LLVMValueRef call_scalar(emitter *e, const char *name, llvm_values argume
   return call;
 }
 
+// A GPU has no such library, and would keep a stack in memory.
+static LLVMValueRef call_routine(emitter *e, const char *name, llvm_values rows) {
+  LLVMValueRef result = LLVMGetPoison(LLVMTypeOf(rows.at[0]));
+  llvm_values wide = VEC_COPY(e->memory, rows);
+  for (unsigned lane = 0; lane < row_lanes(result); lane++) {
+    for (size_t i = 0; i < rows.count; i++)
+      wide.at[i] = LLVMBuildFPCast(e->builder, row_lane(e, rows.at[i], lane), e->f64, "");
+    LLVMValueRef own =
+        LLVMBuildFPCast(e->builder, routine_call(e, name, wide), row_element(result), "");
+    if (row_lanes(result) == 1) return own;
+    result = LLVMBuildInsertElement(e->builder, result, own, index_constant(e, lane), "");
+  }
+  return result;
+}
+
 // A loop over the lanes, on the stack, so that the code does not grow with the row.
 static LLVMValueRef call_library(emitter *e, const char *name, llvm_values rows) {
+  if (e->target->kind == TARGET_CUDA) return call_routine(e, name, rows);
   LLVMTypeRef element = row_element(rows.at[0]), type = LLVMTypeOf(rows.at[0]);
   if (element == e->f32) name = arena_format(e->memory, "%sf", name);
   if (element == type) return call_scalar(e, name, rows);

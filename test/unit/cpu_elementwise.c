@@ -1,10 +1,13 @@
-// cpu_elementwise.c: every elementwise op in the op table, compiled or run by the host,
-// against the evaluator.
+// cpu_elementwise.c: every elementwise op in the op table, compiled for a CPU or a GPU or run by
+// the host, against the evaluator.
 // The ops and their types are found by asking the verifier, so a new op is tested by itself.
+#include "backends/cuda/cuda.h"
 #include "test/unit/support/compiled.h"
 #include "transform/host_ops.h"
 
 #include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 enum { SPECIALS = 30, SAMPLES = 1200, MAX_ULPS = 4 };
 
@@ -142,7 +145,7 @@ static size_t input_row(const use *u, size_t operand) {
   return operand == 1 && u->def->traits & IR_TRAIT_MAY_TRAP ? 3 : operand;
 }
 
-static fixture *write_function(fixture *f, uses list, int lanes) {
+static fixture *write_loop(fixture *f, uses list, int lanes, const char *attributes) {
   writer w = {f, .lanes = lanes};
   size_t rows = 0;
   for (size_t i = 0; i < list.count; i++) rows += list.at[i].result_count;
@@ -161,8 +164,16 @@ static fixture *write_function(fixture *f, uses list, int lanes) {
     for (size_t j = 0; j < u->result_count; j++)
       write_store(&w, write_cast(&w, value, j, u->results[j], i64), row++);
   }
-  strbuf_puts(&w.text, "}\nreturn %out : !out\n}\n");
+  strbuf_printf(&w.text, "} %s\nreturn %%out : !out\n}\n", attributes);
   return fixture_parse(strbuf_finish(&w.text, &f->memory));
+}
+
+static fixture *write_function(fixture *f, uses list, int lanes) {
+  return write_loop(f, list, lanes, "");
+}
+
+static fixture *write_launch(fixture *f, uses list, int lanes) {
+  return write_loop(f, list, lanes, "{kiln.map = \"threads\"}");
 }
 
 // Takes a sample's four inputs, and returns a result for each use.
@@ -310,6 +321,41 @@ static void check_type(dtype type) {
   guarded_tensor_destroy(&in);
 }
 
+static void check_type_on_gpu(dtype type) {
+  fixture *f = fixture_create();
+  uses list = find_uses(f, type);
+  host_tensor in = guarded_tensor(i64, INTS(4, SAMPLES)), got;
+  fill_input(type, in.data);
+  host_tensor expected = compiled_reference(write_function(f, list, 0), &in);
+  fixture *function = write_launch(f, list, 2);
+  cpu_program *program = compiled_simulated(function);
+  compiled_call(function, program, &in, &got);
+  compare(list, in.data, got.data, expected.data, "simulator");
+  cpu_program_destroy(program);
+  tensor_destroy(&expected);
+  guarded_tensor_destroy(&in);
+}
+
+// Without ptxas, it shows only that LLVM has instructions for each op.
+static void assemble_type(dtype type, const char *arch, int lanes) {
+  fixture *f = fixture_create(), *function = write_launch(f, find_uses(f, type), lanes);
+  target_info target;
+  strbuf ptx = {0};
+  ck_assert_int_eq(cuda_describe(&f->diag, arch, &target), KILN_OK);
+  kiln_status status = cuda_emit(function->ctx, &target, function->module, CPU_EMIT_ASSEMBLY, &ptx);
+  ck_assert_msg(status == KILN_OK, "%.2000s", fixture_error(function));
+  ck_assert_ptr_null(strstr(strbuf_text(&ptx), ".extern .func"));
+  const char *command = "if command -v ptxas > /dev/null; then ptxas -O0 -arch=%s -o /dev/null -; "
+                        "else cat > /dev/null; fi";
+  // NOLINTNEXTLINE(bugprone-command-processor): the command is a constant.
+  FILE *assembler = popen(arena_format(&f->memory, command, arch), "w");
+  if (!assembler) abort();
+  size_t written = fwrite(ptx.data, 1, ptx.length, assembler);
+  ck_assert_int_eq(pclose(assembler), 0);
+  ck_assert_uint_eq(written, ptx.length);
+  strbuf_destroy(&ptx);
+}
+
 static void check_type_on_host(dtype type) {
   fixture *f = fixture_create();
   uses all = find_uses(f, type), list = {0};
@@ -337,6 +383,19 @@ static void check_type_on_host(dtype type) {
 
 START_TEST(the_ops_that_the_host_computes_match_the_evaluator) {
   for (size_t i = 0; i < COUNT_OF(types); i++) check_type_on_host(types[i]);
+}
+END_TEST
+
+START_TEST(ops_in_the_simulator_match_the_evaluator) {
+  for (size_t i = 0; i < COUNT_OF(types); i++) check_type_on_gpu(types[i]);
+}
+END_TEST
+
+START_TEST(ptxas_takes_every_op) {
+  for (size_t i = 0; i < COUNT_OF(types); i++) {
+    assemble_type(types[i], "sm_80", 0);
+    assemble_type(types[i], "sm_90", 2);
+  }
 }
 END_TEST
 

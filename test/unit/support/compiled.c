@@ -2,6 +2,7 @@
 #include "test/unit/support/compiled.h"
 
 #include "backends/cpu/describe.h"
+#include "backends/cuda/cuda.h"
 #include "transform/stages.h"
 
 #include <sys/mman.h>
@@ -20,6 +21,21 @@ cpu_program *compiled_create(fixture *f, const char *cpu, bool exact, size_t thr
   }
   cpu_program *program;
   kiln_status status = cpu_program_create(f->ctx, &target, f->func, threads, &program);
+  ck_assert_msg(status == KILN_OK, "%.2000s", fixture_error(f));
+  return program;
+}
+
+cpu_program *compiled_simulated(fixture *f) {
+  target_info target;
+  ck_assert_int_eq(cuda_describe(&f->diag, NULL, &target), KILN_OK);
+  target.simulated = true;
+  host_plan plan = {0};
+  VEC_PUSH(&f->memory, plan.dispatches, (host_dispatch){f->func});
+  VEC_PUSH(&f->memory, plan.kernels, (kernel){0});
+  cpu_program *program = NULL;
+  kiln_status status =
+      cuda_compile(f->ctx, &target, f->func, "f", &f->memory, plan.kernels.at, NULL);
+  if (status == KILN_OK) status = cpu_program_load(f->ctx, &target, &plan, 1, &program);
   ck_assert_msg(status == KILN_OK, "%.2000s", fixture_error(f));
   return program;
 }

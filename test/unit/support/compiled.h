@@ -9,6 +9,8 @@ extern const char *const compiled_cpus[3];
 
 // NULL if the host cannot stand for this CPU. Any other failure fails the test.
 cpu_program *compiled_create(fixture *f, const char *cpu, bool exact, size_t threads);
+// For a GPU, and loaded into the simulator.
+cpu_program *compiled_simulated(fixture *f);
 // The fixture's first function is a host function, and each other is a dispatch on tensors, with at
 // most one op that can fail on each line. The kernels go through their bytes.
 host_plan compiled_plan(fixture *f);
