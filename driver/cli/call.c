@@ -7,7 +7,6 @@
 #include "driver/cli/timing.h"
 #include "driver/data/literal.h"
 #include "driver/data/npy.h"
-#include "driver/data/random.h"
 #include "driver/outputs.h"
 
 static const double DEFAULT_TOLERANCE = 1e-4;
@@ -22,6 +21,8 @@ static void destroy_each(host_tensors tensors) {
 void call_drop_results(call *c) { destroy_each(c->results); }
 
 void call_destroy(call *c) {
+  random_cancel(c->filling);
+  c->filling = NULL;
   destroy_each(c->arguments);
   destroy_each(c->expected);
   destroy_each(c->results);
@@ -85,8 +86,8 @@ static kiln_status load_argument(session *s, call *c, size_t i) {
 
 static kiln_status make_up_arguments(session *s, call *c) {
   enum { MAX_LISTED = 8 };
-  TRY(random_arguments(s->program->ctx, c->func, (uint64_t)s->flags.seed, (size_t)s->flags.threads,
-                       c->arguments.at));
+  TRY(random_begin(s->program->ctx, c->func, (uint64_t)s->flags.seed, (size_t)s->flags.threads,
+                   c->arguments.at, &c->filling));
   if (s->flags.quiet || !c->arguments.count) return KILN_OK;
   strbuf types = {0};
   for (size_t i = 0; i < c->arguments.count && i < MAX_LISTED; i++) {
@@ -147,22 +148,50 @@ static kiln_status bind_values(session *s, call *c) {
   return KILN_OK;
 }
 
-kiln_status call_open(session *s, call *c) {
+// Random arguments are not ready yet. `*seconds` is what the values have taken so far.
+static kiln_status begin_call(session *s, call *c, double *seconds) {
   TRY(session_open(s));
   TRY(pipeline_choose(s->program, s->flags.function));
   c->func = s->program->functions.at[0];
   double start = clock_seconds();
   TRY(bind_values(s, c));
-  timing_since(s, "inputs", start);
+  *seconds = clock_seconds() - start;
+  return KILN_OK;
+}
+
+static void await_arguments(const session *s, call *c, double earlier_seconds) {
+  double start = clock_seconds();
+  random_finish(c->filling);
+  c->filling = NULL;
+  timing_since(s, "inputs", start - earlier_seconds);
+}
+
+static kiln_status compile(session *s, call *c) {
+  double importing = s->program->seconds, start = clock_seconds();
+  TRY(session_compile(s, c->func, &c->code));
+  c->compile_seconds = importing + clock_seconds() - start;
+  return KILN_OK;
+}
+
+kiln_status call_open(session *s, call *c) {
+  double seconds;
+  TRY(begin_call(s, c, &seconds));
+  await_arguments(s, c, seconds);
   return KILN_OK;
 }
 
 kiln_status call_prepare(session *s, call *c) {
   s->takes_library = true;
   TRY(call_open(s, c));
-  double importing = s->program->seconds, start = clock_seconds();
-  TRY(session_compile(s, c->func, &c->code));
-  c->compile_seconds = importing + clock_seconds() - start;
+  return compile(s, c);
+}
+
+kiln_status call_prepare_quickly(session *s, call *c) {
+  double seconds;
+  s->takes_library = true;
+  TRY(begin_call(s, c, &seconds));
+  TRY(compile(s, c));
+  await_arguments(s, c, seconds);
   return KILN_OK;
 }
 

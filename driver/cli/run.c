@@ -7,7 +7,7 @@
 enum { MAX_PRINTED_ELEMENTS = 1024 };
 
 static kiln_status run(session *s, call *c) {
-  TRY(call_prepare(s, c));
+  TRY(call_prepare_quickly(s, c));
   TRY(call_and_judge(s, c));
   if (call_is_compared(&s->flags)) {
     // Where results go to standard output, nothing else does.

@@ -8,7 +8,9 @@
 #include "core/ops/linalg.h"
 #include "core/support/split_mix.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 
 typedef struct {
   int64_t low, high; // Both included.
@@ -128,11 +130,14 @@ typedef struct {
   size_t count;
 } block;
 
-typedef struct {
+struct random_filling {
+  arena memory;
   VEC(block) blocks;
   size_t bytes;
   atomic_size_t taken;
-} filling;
+  pthread_t *helpers;
+  size_t helper_count;
+};
 
 static void fill_block(block b) {
   if (b.type.kind == DTYPE_F32) // The same values, with no calls.
@@ -142,13 +147,13 @@ static void fill_block(block b) {
       scalar_store(b.type, b.data, i, next_element(&b.state, b.type, b.range));
 }
 
-static void fill_blocks(void *user, size_t thread) {
-  (void)thread;
-  filling *f = user;
+static void *fill_blocks(void *user) {
+  random_filling *f = user;
   for (size_t i = f->taken++; i < f->blocks.count; i = f->taken++) fill_block(f->blocks.at[i]);
+  return NULL;
 }
 
-static void add_blocks(arena *memory, filling *f, const host_tensor *tensor, int_range range,
+static void add_blocks(random_filling *f, const host_tensor *tensor, int_range range,
                        uint64_t *state) {
   char *at = tensor->data, *end = at + tensor_bytes(tensor);
   f->bytes += tensor_bytes(tensor);
@@ -156,35 +161,47 @@ static void add_blocks(arena *memory, filling *f, const host_tensor *tensor, int
     size_t bytes =
         (size_t)min_i64(end - at, HUGE_PAGE_BYTES - (int64_t)((uintptr_t)at % HUGE_PAGE_BYTES));
     block b = {tensor->type, range, *state, at, bytes / dtype_size(tensor->type)};
-    VEC_PUSH(memory, f->blocks, b);
+    VEC_PUSH(&f->memory, f->blocks, b);
     *state = split_mix_skip(*state, b.count);
     at += bytes;
   }
 }
 
-static void fill(filling *f, size_t threads) {
+// There are fewer helpers if the system refuses some.
+static void start_helpers(random_filling *f, size_t threads) {
   size_t worthwhile = f->bytes / HUGE_PAGE_BYTES;
-  if (!threads) threads = thread_pool_available_cpus();
-  thread_pool *pool = thread_pool_create(threads < worthwhile ? threads : worthwhile);
-  if (pool)
-    thread_pool_run(pool, fill_blocks, f);
-  else
-    fill_blocks(f, 0);
-  thread_pool_destroy(pool);
+  size_t wanted = (threads ? threads : thread_pool_available_cpus()) - 1;
+  f->helpers = ARENA_ARRAY(&f->memory, pthread_t, wanted);
+  while (f->helper_count < wanted && f->helper_count < worthwhile &&
+         pthread_create(&f->helpers[f->helper_count], NULL, fill_blocks, f) == 0)
+    f->helper_count++;
 }
 
-kiln_status random_arguments(ir_context *ctx, const ir_op *func, uint64_t seed, size_t threads,
-                             host_tensor *out) {
-  filling f = {0};
+kiln_status random_begin(ir_context *ctx, const ir_op *func, uint64_t seed, size_t threads,
+                         host_tensor *arguments, random_filling **out) {
+  random_filling *f = *out = memory_allocate(1, sizeof *f);
   ir_types types = func_type(func)->inputs;
   int_span recipe = random_recipe(ctx, func);
   const ir_attr *given = ir_dict_get(func->attrs, RANDOM_RECIPE);
   int64_t *at = is_recipe_for(types, recipe, given) ? given->ints.at : recipe.at;
   for (size_t i = 0; i < types.count; at += 2 + types.at[i++]->shape.count) {
-    dtype type = types.at[i]->scalar;
-    TRY(tensor_create(ctx->diag, type, (int_span){at + 2, types.at[i]->shape.count}, &out[i]));
-    add_blocks(ctx->scratch, &f, &out[i], (int_range){at[0], at[1]}, &seed);
+    int_span shape = {at + 2, types.at[i]->shape.count};
+    TRY(tensor_create(ctx->diag, types.at[i]->scalar, shape, &arguments[i]));
+    add_blocks(f, &arguments[i], (int_range){at[0], at[1]}, &seed);
   }
-  fill(&f, threads);
+  start_helpers(f, threads);
   return KILN_OK;
+}
+
+void random_finish(random_filling *f) {
+  if (!f) return;
+  fill_blocks(f);
+  while (f->helper_count) pthread_join(f->helpers[--f->helper_count], NULL);
+  arena_destroy(&f->memory);
+  free(f);
+}
+
+void random_cancel(random_filling *f) {
+  if (f) f->taken = f->blocks.count;
+  random_finish(f);
 }
