@@ -28,13 +28,19 @@ static bool has_any(const ptr_map *set, ir_values values) {
   return false;
 }
 
+static bool uses_any(const ir_op *op, const ptr_map *set) {
+  for (const ir_op *user = op; user; user = ir_walk_next(user, op))
+    if (has_any(set, user->operands)) return true;
+  return false;
+}
+
 static void add_all(ir_context *ctx, ptr_map *set, ir_values values) {
   for (size_t i = 0; i < values.count; i++)
     ptr_map_put(ctx->scratch, set, values.at[i], values.at[i]);
 }
 
 static void spread(ir_context *ctx, ptr_map *set, const ir_op *op) {
-  if (graph_is_size_query(op) || !has_any(set, ir_op_inputs(ctx, op))) return;
+  if (graph_is_size_query(op) || !uses_any(op, set)) return;
   if (!linalg_is_structured(op)) {
     add_all(ctx, set, op->results);
     return;
@@ -287,7 +293,7 @@ static ir_ops ops_after_first(ir_context *ctx, ir_op *first, const ir_op *last) 
   ir_ops ops = {0};
   add_all(ctx, &reached, first->results);
   for (ir_op *op = first->next; op != last->next; op = op->next) {
-    if (graph_is_size_query(op) || !has_any(&reached, ir_op_inputs(ctx, op))) continue;
+    if (graph_is_size_query(op) || !uses_any(op, &reached)) continue;
     add_all(ctx, &reached, op->results);
     VEC_PUSH(ctx->scratch, ops, op);
   }

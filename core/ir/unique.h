@@ -6,7 +6,13 @@
 #include "core/ir/context.h"
 
 static inline void key_add(ir_context *ctx, const void *bytes, size_t length) {
-  strbuf_append(&ctx->key, bytes, length);
+  strbuf *key = &ctx->key; // It is no text, so where there is room the zero byte is left out.
+  if (length >= key->capacity - key->length) {
+    strbuf_append(key, bytes, length);
+  } else if (length) {
+    memcpy(key->data + key->length, bytes, length);
+    key->length += length;
+  }
 }
 static inline void key_add_int(ir_context *ctx, int64_t v) { key_add(ctx, &v, sizeof v); }
 static inline void key_add_pointer(ir_context *ctx, const void *p) {
@@ -17,7 +23,7 @@ static inline void key_add_pointer(ir_context *ctx, const void *p) {
    key_add((ctx), (const void *)(list).at, (list).count * sizeof *(list).at))
 
 static inline void key_start(ir_context *ctx, int64_t kind) {
-  strbuf_truncate(&ctx->key, 0);
+  ctx->key.length = 0;
   key_add_int(ctx, kind);
 }
 static inline void **key_slot(ir_context *ctx, byte_map *table) {

@@ -30,7 +30,10 @@ static const ir_attr *steps_attr(ir_context *ctx, int_span steps) {
 
 static bool fits_row(ir_context *ctx, const ir_op *op, const linalg_view *view,
                      linalg_loops *loops) {
-  return view->row->family == FAMILY_EINSUM && !linalg_derive_loops(ctx, view, loops) &&
+  // Most rows fail on the number of their loops, before any map is built.
+  return view->row->family == FAMILY_EINSUM &&
+         strcspn(view->row->loops, ":") == linalg_loop_count(op) &&
+         !linalg_derive_loops(ctx, view, loops) &&
          same_up_to_order(ctx, linalg_maps(ctx, op), loops->maps) &&
          !linalg_match_body(ctx, view, view->row->body, ir_body(op));
 }

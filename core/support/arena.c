@@ -3,6 +3,7 @@
 #include "core/support/arena.h"
 
 #include "core/support/guard.h"
+#include "core/support/pages.h"
 
 #include <stdalign.h>
 #include <stdio.h>
@@ -47,6 +48,15 @@ void *memory_resize(void *block, size_t count, size_t size) {
   return resized;
 }
 
+static struct arena_chunk *allocate_chunk(size_t size) {
+  size_t bytes = sizeof(struct arena_chunk) + size;
+  if (size < LARGEST_CHUNK) return memory_resize(NULL, 1, bytes);
+  void *chunk;
+  if (posix_memalign(&chunk, HUGE_PAGE_BYTES, bytes) != 0) memory_exhausted();
+  memory_prefer_huge_pages(chunk, bytes);
+  return chunk;
+}
+
 static void add_chunk(arena *a, size_t needed) {
   struct arena_chunk *chunk = a->spare;
   if (chunk && chunk->size >= needed) {
@@ -55,7 +65,7 @@ static void add_chunk(arena *a, size_t needed) {
     size_t size = a->reserved < SMALLEST_CHUNK ? SMALLEST_CHUNK : a->reserved;
     if (size > LARGEST_CHUNK) size = LARGEST_CHUNK;
     if (size < needed) size = needed;
-    chunk = memory_resize(NULL, 1, sizeof *chunk + size);
+    chunk = allocate_chunk(size);
     chunk->size = size;
     ASAN_POISON_MEMORY_REGION(chunk->bytes, size);
   }

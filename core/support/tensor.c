@@ -1,17 +1,9 @@
 // tensor.c: allocating and describing host tensors.
 #include "core/support/tensor.h"
 
+#include "core/support/pages.h"
+
 #include <stdlib.h>
-#include <sys/mman.h>
-
-enum { HUGE_PAGE_BYTES = 2 << 20 };
-
-// As numpy does. Small pages cost more to fault in than to fill, and more to look up than to read.
-static void ask_for_huge_pages(char *data, size_t bytes) {
-  size_t head = -(uintptr_t)data % HUGE_PAGE_BYTES;
-  size_t whole = bytes > head ? (bytes - head) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES : 0;
-  if (whole) (void)madvise(data + head, whole, MADV_HUGEPAGE);
-}
 
 static kiln_status refuse_shape(diag_engine *diag, const host_tensor *tensor, const char *why) {
   strbuf type = {0};
@@ -38,7 +30,7 @@ kiln_status tensor_create(diag_engine *diag, dtype type, int_span shape, host_te
   out->owned = calloc(1, (size_t)bytes + TENSOR_ALIGNMENT);
   if (!out->owned) return refuse_shape(diag, out, "out of memory");
   out->data = (char *)out->owned + (-(uintptr_t)out->owned % TENSOR_ALIGNMENT);
-  ask_for_huge_pages(out->data, (size_t)bytes);
+  memory_prefer_huge_pages(out->data, (size_t)bytes); // As numpy does.
   return KILN_OK;
 }
 

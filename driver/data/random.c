@@ -6,6 +6,7 @@
 #include "backends/runtime/thread_pool.h"
 #include "core/ops/func.h"
 #include "core/ops/linalg.h"
+#include "core/support/pages.h"
 #include "core/support/split_mix.h"
 
 #include <pthread.h>
@@ -118,8 +119,6 @@ static bool is_recipe_for(ir_types types, int_span own, const ir_attr *given) {
 }
 
 // Filling
-
-enum { HUGE_PAGE_BYTES = 2 << 20 };
 
 // Elements that lie within one huge page, so that no two threads wait for the same one.
 typedef struct {
