@@ -30,8 +30,10 @@ static bool is_one_of(const ir_op *op, ir_op_kind floats, ir_op_kind integers, i
          (ir_is(op, bools) && ir_holds_bools(ir_result(op)->type));
 }
 
-// The op whose first two operands are the factors of what the body adds to `accumulator`, or NULL.
-static const ir_op *added_product(const ir_op *sum, const ir_value *accumulator) {
+const ir_op *contraction_added_product(const ir_op *op) {
+  const ir_block *body = ir_body(op);
+  const ir_value *accumulator = body->args.at[body->args.count - 1];
+  const ir_op *sum = ir_operand(body->last, 0)->op;
   if (ir_is(sum, IR_MATH_FMA)) return ir_operand(sum, 2) == accumulator ? sum : NULL;
   if (!is_one_of(sum, IR_ARITH_ADDF, IR_ARITH_ADDI, IR_ARITH_ORI)) return NULL;
   size_t side = ir_operand(sum, 0) == accumulator ? 0 : 1;
@@ -44,7 +46,7 @@ bool contraction_has_body(const ir_op *op) {
   if (!linalg_is_structured(op) || op->operands.count != 3 || linalg_inits(op).count != 1)
     return false;
   const ir_block *body = ir_body(op);
-  const ir_op *product = added_product(ir_operand(body->last, 0)->op, body->args.at[2]);
+  const ir_op *product = contraction_added_product(op);
   if (!product) return false;
   IR_FOR_OPS (inner, body)
     if (ir_op_has_effects(inner)) return false;

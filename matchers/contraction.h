@@ -14,6 +14,8 @@ typedef struct {
 bool contraction_analyze(const ir_op *op, contraction *out);
 // The part of that which concerns the body, whatever the maps are.
 bool contraction_has_body(const ir_op *op);
+// The op whose first two operands are the factors of what the body adds to its one result, or NULL.
+const ir_op *contraction_added_product(const ir_op *op);
 // `value` of a body, before any conversions between number types.
 ir_value *contraction_unconverted(ir_value *value);
 // The loops that a map uses, in any way.

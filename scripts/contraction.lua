@@ -2,6 +2,7 @@
 -- columns, copies its share of the right-hand operand to where it is contiguous and stays in the L2
 -- cache, and walks down the rows one block of registers at a time.
 local kiln = require "kiln"
+local dot = require "kiln.contraction.dot"
 local fusion = require "kiln.fusion"
 local shapes = require "kiln.shapes"
 
@@ -113,6 +114,8 @@ end
 ---@return kiln.Handle # The outermost loop. The neighbours in it are still to be vectorized.
 function M.schedule(op, target)
   local patches = needs_patches(op, target) and op:im2col() or nil
+  local is_contraction = op:maps()[1].projection and op:maps()[2].projection
+  local makers = dot.prepare(op)
   local product, neighbours = M.roles(op), fusion.producers(op)
   local rows, columns = M.block_shape(op, product, target)
   local width = panel_width(op, product, columns, target)
@@ -125,7 +128,7 @@ function M.schedule(op, target)
   table.move(consumers, 1, #consumers, #neighbours + 1, neighbours)
 
   local panel = tasks
-  local is_packed = op:is(kiln.match.contraction()) and shapes.extent(product.rows) > rows
+  local is_packed = is_contraction and shapes.extent(product.rows) > rows
   local depth = target.l2_bytes // 2 // (columns * op:inputs()[product.right]:type().bytes)
   if is_packed and not (product.depth.bound and product.depth.bound <= depth) then
     local slabs = { op:tile(shapes.tile_sizes(op, "reduction", { [product.depth.name] = depth })) }
@@ -143,6 +146,7 @@ function M.schedule(op, target)
   down:peel()
   if not across then tasks:peel({ along = "d" .. #tasks:loops() - 1 }) end
   op:vectorize()
+  dot.finish(makers, tasks)
   return tasks
 end
 

@@ -11,8 +11,9 @@ local M = { graph = require "kiln.graph" }
 
 local match = kiln.match
 local structured = match.structured()
-local reduces = structured & ~match.elementwise()
-local multiplies = match.contraction() | match.convolution()
+local reduces = match.reduction()
+local maps = structured & ~reduces -- Elementwise ops, stencils and strided copies.
+local multiplies = match.contraction() | match.convolution() | match.quantized_product()
 local composite =
   match.any("linalg.softmax", "linalg.pack", "linalg.unpack", "tensor.concat", "tensor.pad")
 
@@ -103,12 +104,12 @@ function M.dispatch(func, target)
   end
   local name, reason = reduction.schedule(func:find(reduces), target)
   strategy = strategy or name and "reduction." .. name
-  each_last_first(func:find(match.elementwise()), function(op)
+  each_last_first(func:find(maps), function(op)
     if #op:parent("scf.forall") > 0 then return end
     M.schedule(op, target)
     strategy = strategy or "elementwise"
   end)
-  return strategy, M.vectorize(func:find(match.elementwise()), target) or reason
+  return strategy, M.vectorize(func:find(maps), target) or reason
 end
 
 return M

@@ -1,13 +1,15 @@
 -- What kiln does to a function before it divides it into dispatches. No step changes a result.
 local kiln = require "kiln"
 local attention = require "kiln.attention"
+local dot = require "kiln.contraction.dot"
 
 local match = kiln.match
 local copy, elementwise = match.copy(), match.elementwise()
 -- Pads, packs and concats are left to their dispatch, where they can be computed in place.
 local composite = match.any("linalg.softmax", "tensor.bitcast", "tensor.generate", "tensor.reshape")
   | "tensor.splat"
-local product = match.contraction() | match.convolution() | match.pooling()
+local quantized = match.quantized_product()
+local product = match.contraction() | match.convolution() | match.pooling() | quantized
 local reduces = match.reduction() & ~product
 local counts = elementwise & match.body("linalg.index", "arith.index_cast")
 
@@ -16,6 +18,7 @@ local counts = elementwise & match.body("linalg.index", "arith.index_cast")
 ---@field propagate_reshapes? boolean # Reshapes move out from between ops that could fuse.
 ---@field fuse_elementwise? boolean # Chains of elementwise ops become one op.
 ---@field fuse_transposes? boolean # Contractions read through transposes and broadcasts.
+---@field fuse_extensions? boolean # Contractions read narrow numbers, not widened copies of them.
 ---@field merge_siblings? boolean # Reductions of one tensor along the same loops become one op.
 ---@field group_attention? boolean # An attention that is better off in one pass is one dispatch.
 
@@ -25,7 +28,7 @@ local counts = elementwise & match.body("linalg.index", "arith.index_cast")
 local function read_through_copies(func, options)
   func:fuse_elementwise({ only = copy | "linalg.fill", into = ~product })
   if options.fuse_transposes ~= false then
-    func:fuse_elementwise({ only = copy, into = match.contraction() })
+    func:fuse_elementwise({ only = copy, into = match.contraction() | quantized })
   end
 end
 
@@ -40,6 +43,7 @@ return function(func, target, options)
   func:cse()
   -- An argmax counts its own positions, rather than read them from an iota.
   func:fuse_elementwise({ only = counts, into = reduces })
+  if options.fuse_extensions ~= false then dot.read_narrow(func) end
   if options.fold_constants ~= false then func:fold_constants() end
 
   read_through_copies(func, options)

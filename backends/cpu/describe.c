@@ -4,7 +4,7 @@
 // test of whether the host can run it exact.
 #include "backends/cpu/describe.h"
 
-#include "backends/llvm/features.h"
+#include "core/support/features.h"
 #include "core/support/suggest.h"
 
 #include <llvm-c/Core.h>
@@ -17,6 +17,7 @@
 #define X86_AVX X86_V2 ",+avx"
 #define X86_V3 X86_AVX ",+avx2,+bmi,+bmi2,+f16c,+fma,+lzcnt,+movbe"
 #define X86_V3_VNNI X86_V3 ",+avxvnni,+gfni"
+#define X86_V3_INT8 X86_V3_VNNI ",+avxvnniint8"
 #define X86_V4 X86_V3 ",+avx512f,+avx512bw,+avx512cd,+avx512dq,+avx512vl"
 #define X86_VNNI X86_V4 ",+avx512vnni"
 #define X86_VBMI X86_VNNI ",+avx512vbmi,+avx512vbmi2,+avx512bitalg,+avx512vpopcntdq,+gfni"
@@ -46,9 +47,9 @@ static const cpu_model known_cpus[] = {
     {"alderlake", X86_V3_VNNI, 48, 1280, 24},
     {"raptorlake", X86_V3_VNNI, 48, 2048, 32},
     {"meteorlake", X86_V3_VNNI, 48, 2048, 24},
-    {"arrowlake", X86_V3_VNNI, 48, 3072, 32},
-    {"lunarlake", X86_V3_VNNI, 48, 2560, 12},
-    {"sierraforest", X86_V3_VNNI, 32, 1024, 32},
+    {"arrowlake", X86_V3_INT8, 48, 3072, 32},
+    {"lunarlake", X86_V3_INT8, 48, 2560, 12},
+    {"sierraforest", X86_V3_INT8, 32, 1024, 32},
     {"skylake-avx512", X86_V4, 32, 1024, 32},
     {"cascadelake", X86_VNNI, 32, 1024, 32},
     {"cooperlake", X86_VNNI ",+avx512bf16", 32, 1024, 32},

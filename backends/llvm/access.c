@@ -5,8 +5,8 @@
 #include "backends/llvm/access.h"
 
 #include "backends/llvm/control.h"
-#include "backends/llvm/features.h"
 #include "backends/llvm/shuffle.h"
+#include "core/support/features.h"
 
 enum { SLOT_PARTIAL, SLOT_SINK }; // Roles of scratch slots.
 

@@ -1,6 +1,7 @@
 // emit.c: the emitter's state, and the dispatch on ops. Costs O(rows) for each op.
 #include "backends/llvm/emit.h"
 
+#include "backends/llvm/dot.h"
 #include "backends/llvm/memref.h"
 #include "backends/llvm/rows.h"
 #include "core/ops/arith.h"
@@ -244,6 +245,7 @@ kiln_status emit_op(emitter *e, const ir_op *op) {
   case IR_SCF_WHILE: return emit_control_flow(e, op);
   default: break;
   }
+  if (emit_dot_step(e, op)) return KILN_OK;
   if (kind >= IR_MEMREF_ALLOC && kind <= IR_MEMREF_PREFETCH) return emit_memref_op(e, op);
   if (kind >= IR_VECTOR_TRANSFER_READ && kind <= IR_VECTOR_REDUCTION)
     emit_vector_op(e, op);

@@ -1,7 +1,7 @@
 // floats.c: branch-free conversions, by instruction where the target has one and else on the bits.
 #include "backends/llvm/floats.h"
 
-#include "backends/llvm/features.h"
+#include "core/support/features.h"
 
 #include <math.h>
 

@@ -5,6 +5,8 @@
 #include "backends/llvm/shuffle.h"
 #include "core/ops/vector.h"
 
+enum { WIDEST_SPREAD = 4 }; // In bytes from lane to lane.
+
 // A dimension of the vector that is not broadcast and has more than one element.
 typedef struct {
   size_t dim;
@@ -22,6 +24,7 @@ typedef struct {
   axis axes[MAX_RANK]; // In the order of the moves. Rows run along the last.
   size_t count;
   unsigned lanes; // Of each move.
+  int64_t spread; // The stride of rows that are read with the gaps between their lanes, or 0.
 } plan;
 
 // The mask has the dimensions that are not broadcast, in the order of the memref's.
@@ -53,6 +56,16 @@ static void move_axis_last(plan *p, size_t position) {
   p->axes[p->count - 1] = moved;
 }
 
+// Whole rows with short gaps are cheaper to read gaps and all than lane by lane.
+static int64_t spread_of(const emitter *e, const plan *p, const axis *along) {
+  if (!p->transfer.padding || p->transfer.mask || along->room || along->extent < 4 ||
+      e->target->kind != TARGET_CPU)
+    return 0;
+  for (int64_t stride = 2; stride * row_bytes(e, p->memory.element) <= WIDEST_SPREAD; stride *= 2)
+    if (index_is(along->stride, stride)) return stride;
+  return 0;
+}
+
 // Single elements suit rows that each broadcast one, and whatever no instruction does better.
 static unsigned choose_lanes(emitter *e, plan *p) {
   if (p->count == 0) return 1;
@@ -63,6 +76,8 @@ static unsigned choose_lanes(emitter *e, plan *p) {
     move_axis_last(p, i);
     return (unsigned)last->extent;
   }
+  p->spread = spread_of(e, p, last);
+  if (p->spread) return (unsigned)last->extent;
   int64_t bytes = row_bytes(e, p->memory.element);
   bool gathers = e->target->has_masks && bytes >= 4 && bytes * last->extent >= 64;
   return gathers ? (unsigned)last->extent : 1;
@@ -100,7 +115,7 @@ static row_access access_of_move(emitter *e, const plan *p, int64_t move) {
   if (p->lanes == 1) return access;
   const axis *along = &p->axes[p->count - 1];
   access.count = along->room;
-  if (index_is(along->stride, 1)) return access;
+  if (index_is(along->stride, 1) || p->spread) return access;
   LLVMValueRef offsets =
       row_binary(e, LLVMMul, row_steps(e, e->i64, p->lanes), row_splat(e, along->stride, p->lanes));
   access.address = row_address(e, p->memory.element, access.address, offsets);
@@ -121,13 +136,31 @@ static row_accesses list_moves(emitter *e, const plan *p) {
   return moves;
 }
 
+// Two loads cover the row: one starts at its first lane, and one ends at its last.
+static LLVMValueRef load_spread(emitter *e, const plan *p, row_access access,
+                                LLVMValueRef padding) {
+  int64_t last = (p->lanes - 1) * p->spread, half = p->lanes * p->spread / 2;
+  int64_t second = last + 1 - half;
+  padding = row_splat(e, padding, (unsigned)half);
+  LLVMValueRef low = access_load(e, access, padding);
+  access.address = row_address(e, p->memory.element, access.address, index_constant(e, second));
+  LLVMValueRef high = access_load(e, access, padding);
+  shuffle_pick *picks = ARENA_ARRAY(e->memory, shuffle_pick, p->lanes);
+  for (int64_t at = 0; at <= last; at += p->spread)
+    picks[at / p->spread] = at < half ? (shuffle_pick){low, (unsigned)at}
+                                      : (shuffle_pick){high, (unsigned)(at - second)};
+  return shuffle_collect(e, picks, p->lanes, p->lanes).at[0];
+}
+
 static void emit_read(emitter *e, const ir_op *op, const plan *p) {
   const ir_type *type = p->transfer.type;
   LLVMValueRef padding = emit_scalar(e, p->transfer.padding);
-  padding = row_splat(e, memref_pack(e, p->memory.type->scalar, padding), p->lanes);
+  padding = memref_pack(e, p->memory.type->scalar, padding);
   row_accesses moves = list_moves(e, p);
   llvm_values rows = VEC_NEW(e->memory, llvm_values, moves.count);
-  for (size_t i = 0; i < rows.count; i++) rows.at[i] = access_load(e, moves.at[i], padding);
+  for (size_t i = 0; i < rows.count; i++)
+    rows.at[i] = p->spread ? load_spread(e, p, moves.at[i], padding)
+                           : access_load(e, moves.at[i], row_splat(e, padding, p->lanes));
 
   shuffle_view view = {type->shape, VEC_NEW(e->memory, int_span, type->shape.count)};
   int_span steps = rows_steps(e, view_of_moves(e, p).shape);

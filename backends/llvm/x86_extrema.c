@@ -1,8 +1,8 @@
 // x86_extrema.c: no x86 instruction both keeps a NaN and orders the zeros, so each takes a few.
 #include "backends/llvm/x86_extrema.h"
 
-#include "backends/llvm/features.h"
 #include "backends/llvm/shuffle.h"
+#include "core/support/features.h"
 
 enum { ZMM_BYTES = 64, MAJORITY = 0xE8, MOST_SHUFFLES = 6 };
 

@@ -348,9 +348,10 @@ void manual_annotations(const registry_table *tables, strbuf *out) {
   for (size_t i = 0; i < fields.count; i++) {
     datum_kind kind = fields.at[i].value.kind;
     strbuf_printf(out, "---@field %s %s # %s\n", fields.at[i].name,
-                  kind == DATUM_INT    ? "integer"
-                  : kind == DATUM_BOOL ? "boolean"
-                                       : "string",
+                  kind == DATUM_INT     ? "integer"
+                  : kind == DATUM_BOOL  ? "boolean"
+                  : kind == DATUM_TABLE ? "string[]"
+                                        : "string",
                   fields.at[i].doc);
   }
   byte_map modules = {0};

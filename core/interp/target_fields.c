@@ -2,6 +2,16 @@
 // alike.
 #include "core/interp/target_fields.h"
 
+#include "core/interp/dot_forms.h"
+
+static datum list_dot_products(arena *a, const target_info *t) {
+  datum names = datum_table();
+  for (size_t i = 0; i < DOT_KIND_COUNT; i++)
+    if (dot_form_is_native(&dot_forms[i], t))
+      datum_push(a, &names, datum_string(dot_forms[i].name));
+  return names;
+}
+
 target_fields target_describe(arena *a, const target_info *t) {
   const target_field fields[] = {
       {"kind", datum_string(t->kind == TARGET_CUDA ? "cuda" : "cpu"), "`\"cpu\"` or `\"cuda\"`."},
@@ -14,6 +24,8 @@ target_fields target_describe(arena *a, const target_info *t) {
       {"vector_registers", datum_int(t->vector_registers), "How many of them there are."},
       {"has_fma", datum_bool(t->has_fma), "Whether a multiply and add can be one instruction."},
       {"has_masks", datum_bool(t->has_masks), "Whether vector instructions take masks."},
+      {"dot_products", list_dot_products(a, t),
+       "The forms of `use_dot_product` that the CPU has instructions for, the fastest first."},
       {"cache_line", datum_int(t->cache_line), "The length of a cache line, in bytes."},
       {"l1_bytes", datum_int(t->l1_bytes), "The size of the first-level data cache."},
       {"l2_bytes", datum_int(t->l2_bytes), "The size of the second-level cache."},

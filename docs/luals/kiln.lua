@@ -62,6 +62,7 @@ local kiln = {}
 ---@field vector_registers integer # How many of them there are.
 ---@field has_fma boolean # Whether a multiply and add can be one instruction.
 ---@field has_masks boolean # Whether vector instructions take masks.
+---@field dot_products string[] # The forms of `use_dot_product` that the CPU has instructions for, the fastest first.
 ---@field cache_line integer # The length of a cache line, in bytes.
 ---@field l1_bytes integer # The size of the first-level data cache.
 ---@field l2_bytes integer # The size of the second-level cache.
@@ -275,6 +276,13 @@ function Handle:absorb_reshapes() end
 ---@param ...? kiln.Loop[] # Each a list of loops, outermost first.
 function Handle:collapse_loops(...) end
 
+---Converts each input that the body uses only after a conversion ahead of time, in an
+---elementwise op. A product of `f16` in `f32` becomes an `f32` product, for example, which no
+---longer converts in its innermost loop. The handle follows the op.
+---Returns the new ops; none if the body converts no input.
+---@return kiln.Handle
+function Handle:convert_inputs() end
+
 ---Rewrites a softmax, pad, pack, unpack, concat or the like as structured ops. The handle then
 ---holds those, in program order: for a softmax a fill, the maximum, the exponential, a fill,
 ---the sum and the division; for a pad a fill and a copy.
@@ -430,6 +438,17 @@ function Handle:unroll(factor) end
 ---computed in the order that it was; a nest in which it would not be is refused.
 ---@param factor integer # How many trips run side by side.
 function Handle:unroll_and_jam(factor) end
+
+---Makes a sum of products of narrow integers in `i32`, or of `bf16` in `f32`, use a dot-product
+---instruction. Elementwise ops gather each input into `i32` words of 2 or 4 numbers along a
+---reduction loop. The handle follows the op, whose loops keep their names; that one now counts
+---words. Tile, pack and vectorize it like an `f32` product. Integers are exact: zero points,
+---and signs that the instruction lacks, are made up for in the init. With `bf16` it is a
+---reordering step.
+---Returns the two ops that gather words; and the pads, sums and correction, if any.
+---@param form? string # `"s8s8"`, `"u8u8"`, `"u8s8"`, `"s16s16"` or `"bf16"`. One that the target lacks runs as plain arithmetic. Default: the best of `target.dot_products`.
+---@return kiln.Handle, kiln.Handle
+function Handle:use_dot_product(form) end
 
 ---Turns a small structured op or pad into vector code; the handle then holds the writes of its
 ---results. What does not fill a vector is masked, and spare lanes never load, divide or gather.
@@ -940,6 +959,12 @@ function kiln.match.pooling() end
 ---@param part kiln.Pattern # A matcher, an op name or a predicate.
 ---@return kiln.Matcher
 function kiln.match.producer(part) end
+
+---Takes a sum of products of two integer inputs, one or both less a zero point that is the same
+---for all terms, as `linalg.quantized_matmul` is.
+---Returns a matcher.
+---@return kiln.Matcher
+function kiln.match.quantized_product() end
 
 ---Takes an op whose first result has this many dimensions.
 ---Returns a matcher.

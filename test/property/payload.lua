@@ -45,6 +45,9 @@ local function choose_ops()
   end
   if kind > 94 then return { structured.search } end
   if kind > 87 then return draw.one_of({ structured.siblings }, { structured.siblings, last }) end
+  if kind > 80 then
+    return draw.one_of({ structured.narrow_product }, { structured.narrow_product, last })
+  end
   local count = draw.one_of(1, 1, 2, 2, 2, 2, 3, 3, 4, 5)
   return draw.map(draw.range(count), function() return draw.weighted(OPS)[1] end)
 end

@@ -123,6 +123,7 @@ return function(func, target, seed, verbose)
     "reduce_online",
     "merge_siblings",
     "narrow_search",
+    "use_dot_product",
   }
   for _, name in ipairs(draw.shuffled(whole)) do
     if chance(0.7) then steps[name][1](run) end

@@ -458,6 +458,31 @@ M.im2col = {
   function(run) run:apply("im2col", subject(run, match.convolution())) end,
 }
 
+local sums_products = match.contraction() | match.convolution() | match.quantized_product()
+
+local function widens(op)
+  local input, result = op:inputs()[1], op:results()[1]
+  return input and result and input:type().bytes < result:type().bytes or false
+end
+
+M.use_dot_product = {
+  weight = 3,
+  traits = IMITATES,
+  function(run)
+    local op = subject(run, sums_products & widens)
+    if not op then return end
+    local is_float = op[1]:is(sums_products) and op[1]:operands()[1]:type().float
+    local form = is_float and "bf16" or one_of("s8s8", "u8u8", "u8s8", "s16s16")
+    run:apply("use_dot_product", op, maybe(0.8, form))
+  end,
+}
+
+M.convert_inputs = {
+  weight = 12,
+  traits = IMITATES,
+  function(run) run:apply("convert_inputs", subject(run, structured & widens)) end,
+}
+
 M.pack = {
   weight = 4,
   traits = IMITATES,

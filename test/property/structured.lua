@@ -358,6 +358,8 @@ local WINDOWS = {
   { "pooling_nhwc_min", "nhwc", "HW", "nhwc" },
 }
 
+local WIDER = { i8 = "i32", i16 = "i32", f16 = "f32", bf16 = "f32" }
+
 local function letters(text, fn)
   return map(range(#text), function(i) return fn(text:sub(i, i), i) end)
 end
@@ -382,9 +384,10 @@ local function slide(form, sizes)
   return ("{strides = %s, dilations = %s} "):format(dense(strides), dense(dilations))
 end
 
-local function named(p, form)
+---@param narrow string? # The inputs' element, for a product that must widen it.
+local function named(p, form, narrow)
   local function suits(tensor) return #tensor.shape == #form[2] and tensor.element ~= "i1" end
-  local left = p:source(suits) or p:argument(p:shape(#form[2]), p.element)
+  local left = not narrow and p:source(suits) or p:argument(p:shape(#form[2]), narrow or p.element)
   local sizes = {}
   letters(form[2], function(letter, i) sizes[letter] = left.shape[i] end)
   local attributes = slide(form, sizes)
@@ -392,19 +395,26 @@ local function named(p, form)
     sizes[letter] = sizes[letter] or math.min(p:extent(), #form[2] > 2 and not p.large and 4 or 70)
     return sizes[letter]
   end
-  local element = chance(0.7) and ({ i8 = "i32", f16 = "f32", bf16 = "f32" })[left.element]
-    or left.element
+  local element = (narrow or chance(0.7)) and WIDER[left.element] or left.element
   local right = p:tensor(letters(form[3], extent), left.element)
   local init = accumulator(p, letters(form[4], extent), element, 0)
   local trips = count(letters(form[3]:gsub("[" .. form[4] .. " ]", ""), extent))
   local term = form[1]:find("pooling") and left or scalars.product(p, element, left, right)
   local text = "linalg.%s %sins(%s) outs(%s) -> %s"
-  local name =
-    p:op(text, form[1], attributes, typed({ left, right }), typed({ init }), Program.type(init))
+  local op, inputs = form[1], { left, right }
+  if narrow and element == "i32" and op:find("^[batch_]*matmul$") and chance(0.4) then
+    op = "quantized_" .. op
+    inputs = { left, right, p:scalar_argument("i32"), p:scalar_argument("i8") }
+  end
+  local name = p:op(text, op, attributes, typed(inputs), typed({ init }), Program.type(init))
   p:define(name, init, scalars.sum(p, element, init, term, math.max(trips, 1)))
 end
 
 function M.contraction(p) named(p, pick(CONTRACTIONS)) end
+
+function M.narrow_product(p)
+  named(p, pick(chance(0.8) and CONTRACTIONS or WINDOWS), one_of("i8", "i8", "i16", "bf16"))
+end
 
 function M.window(p) named(p, pick(WINDOWS)) end
 

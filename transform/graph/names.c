@@ -1,6 +1,7 @@
 // names.c: describes a dispatch by its main op, that op's loops or shape, and its element type.
 #include "core/text/text.h"
 #include "matchers/contraction.h"
+#include "matchers/narrow_product.h"
 #include "transform/graph/partitioner.h"
 
 #include <ctype.h>
@@ -27,6 +28,7 @@ static const char *kind_name(const ir_op *op) {
   case WORK_ELEMENTWISE: return "elementwise";
   case WORK_REDUCTION: return "reduction";
   case WORK_PRODUCT:
+    if (narrow_product_is_quantized(op)) return "quantized_product";
     return !contraction_analyze(op, &product) ? "conv" : product.batch ? "batch_matmul" : "matmul";
   default: return "generic";
   }

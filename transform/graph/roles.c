@@ -4,6 +4,7 @@
 #include "core/ops/arith.h"
 #include "matchers/contraction.h"
 #include "matchers/convolution.h"
+#include "matchers/narrow_product.h"
 #include "transform/host_ops.h"
 
 #include <math.h>
@@ -161,6 +162,7 @@ work_kind work_of(const ir_op *op) {
   convolution window;
   if (contraction_analyze(op, &product))
     return product.m && product.n ? WORK_PRODUCT : WORK_REDUCTION;
+  if (narrow_product_is_quantized(op)) return WORK_PRODUCT;
   return convolution_analyze(op, &window) && !window.pooling ? WORK_PRODUCT : WORK_REDUCTION;
 }
 

@@ -1,0 +1,88 @@
+-- Products of narrow numbers. Each becomes one whose inputs are as wide as its accumulators: words
+-- for a dot-product instruction where the target has one, and otherwise converted elements. It is
+-- then blocked and packed like any other, and the packing copies make those inputs on the way.
+local kiln = require "kiln"
+local shapes = require "kiln.shapes"
+
+local M = {}
+
+---How often an input's elements must be used to pay for a pass over it.
+local FEWEST_USES = 4
+
+local match = kiln.match
+local product = match.contraction() | match.quantized_product()
+local extension = match.elementwise()
+  & match.body(match.any("arith.extsi", "arith.extui", "arith.extf"))
+local difference = match.elementwise() & match.body("arith.subi")
+
+---Whether an op only widens a tensor, perhaps with a zero point or in another layout.
+---@param op kiln.Handle
+---@return boolean
+local function widens(op)
+  if op:is(extension) then return true end
+  local source = op:is(difference | match.copy()) and op:producer(1)
+  return source and #source == 1 and source:is(extension) or false
+end
+
+---Makes contractions read narrow numbers where the program widens them first.
+---@param func kiln.Handle
+function M.read_narrow(func)
+  for _, op in ipairs(func:find(match.contraction())) do
+    local left, right = op:producer(1), op:producer(2)
+    if #left == 1 and widens(left) or #right == 1 and widens(right) then
+      kiln.try(function()
+        op:fuse_elementwise({ only = widens })
+        if not op:is(product) then kiln.refuse("it would no longer be a product", op) end
+      end)
+    end
+  end
+end
+
+---@param op kiln.Handle
+---@return boolean
+local function reuses_inputs(op)
+  local maps = op:maps()
+  for i = 1, 2 do
+    local uses = 1.0
+    for _, loop in ipairs(op:loops()) do
+      if not maps[i].uses[loop.name] then uses = uses * shapes.extent(loop) end
+    end
+    if uses < FEWEST_USES then return false end
+  end
+  return true
+end
+
+---Gives a product inputs of its accumulator's width. Call it before choosing any size.
+---@param op kiln.Handle
+---@return kiln.Handle[] # The ops that make the new inputs, for `finish`.
+function M.prepare(op)
+  if not reuses_inputs(op) then return {} end
+  local ok, makers, others = kiln.try(op.use_dot_product, op)
+  if ok then
+    for _, pad in ipairs(others:filter("tensor.pad")) do
+      pad:decompose()
+    end
+  else
+    local inputs, bytes = op:inputs(), op:operands()[#op:operands()]:type().bytes
+    if math.min(inputs[1]:type().bytes, inputs[2]:type().bytes) >= bytes then return {} end
+    makers = op:convert_inputs()
+  end
+  return table.move(makers, 1, #makers, 1, {})
+end
+
+---Lets each copy that packs an input make it too, so that it is never stored unpacked.
+---@param makers kiln.Handle[] # From `prepare`.
+---@param tasks kiln.Handle # The outermost loop of the scheduled product.
+function M.finish(makers, tasks)
+  for _, maker in ipairs(makers) do
+    for _, copy in ipairs(tasks:find("linalg.copy")) do
+      kiln.try(function()
+        local tiles = maker:fuse_into(copy:parent())
+        if not tiles:contains(copy:producer(1)) then kiln.refuse("it packs another input", copy) end
+        copy:fuse_elementwise({ only = function(it) return tiles:contains(it) end })
+      end)
+    end
+  end
+end
+
+return M
