@@ -4,6 +4,7 @@
 #include "backends/cpu/cpu.h"
 #include "backends/cpu/describe.h"
 #include "backends/cuda/cuda.h"
+#include "backends/cuda/sim/simulator.h"
 #include "backends/llvm/jit.h"
 #include "backends/runtime/cuda_calls.h"
 #include "core/ops/func.h"
@@ -214,6 +215,20 @@ static void watch(void *user, uint32_t dispatch, bool done, const runtime_slot *
 
 // Calling
 
+// The simulator's lines number the sites of the dispatch, among which is that of the error: see
+// backends/cuda/lines.h.
+static kiln_status report(const cpu_program *p, const program_error *error) {
+  const ir_op *op = error->site ? p->image.sites.at[error->site - 1] : p->func;
+  diag_report(p->diag, DIAG_ERROR, op->loc, "%s", error->message);
+  sim_culprits found;
+  if (!p->target.simulated || !cuda_simulator_take_culprits(&found) || !error->site)
+    return KILN_REFUSED;
+  ir_op *const *sites = p->image.sites.at + error->site - found.kernel_line;
+  if (found.line) diag_note(p->diag, sites[found.line - 1]->loc, "the thread is here");
+  if (found.other_line) diag_note(p->diag, sites[found.other_line - 1]->loc, "the other is here");
+  return KILN_REFUSED;
+}
+
 kiln_status cpu_program_call(cpu_program *p, const host_tensor *arguments, host_tensor *results,
                              const check_hook *checks) {
   for (size_t i = 0; i < p->type->inputs.count; i++)
@@ -222,10 +237,7 @@ kiln_status cpu_program_call(cpu_program *p, const host_tensor *arguments, host_
   program_hooks hooks = {
       {checks ? run_check : NULL, p}, p->hook.before || p->hook.after ? watch : NULL, p};
   const program_error *error = program_call(p->running, p->arguments, p->results, &hooks);
-  if (error) {
-    const ir_op *op = error->site ? p->image.sites.at[error->site - 1] : p->func;
-    return diag_error(p->diag, op->loc, "%s", error->message);
-  }
+  if (error) return report(p, error);
 
   for (size_t i = 0; i < p->type->results.count; i++) {
     const ir_type *type = p->type->results.at[i];

@@ -116,6 +116,14 @@ static kiln_status emit_device_op(emitter *e, const ir_op *op) {
   }
 }
 
+static kiln_status emit_located_op(emitter *e, const ir_op *op) {
+  device_lines *lines = &((device_kernel *)e->target_state)->lines;
+  unsigned outer = lines_enter_op(e, lines, op);
+  TRY(emit_device_op(e, op));
+  lines_set(e, lines, outer);
+  return KILN_OK;
+}
+
 // The kernel
 
 static LLVMValueRef add_function(emitter *e, const char *name, LLVMTypeRef result,
@@ -178,10 +186,22 @@ static void call_body(emitter *e, LLVMValueRef kernel, LLVMValueRef body) {
   e->frame = NULL;
 }
 
-kiln_status device_emit_kernel(emitter *e, const ir_op *launch, const char *name,
+static void add_kernel(emitter *e, const char *name, ir_values inputs, llvm_types types,
+                       LLVMValueRef body) {
+  device_kernel *k = e->target_state;
+  LLVMValueRef kernel = add_function(e, name, LLVMVoidTypeInContext(e->llvm), types);
+  LLVMSetFunctionCallConv(kernel, LLVMPTXKernelCallConv);
+  LLVMAddTargetDependentFunctionAttr(kernel, "nvvm.reqntid",
+                                     arena_format(e->memory, "%" PRId64, k->threads));
+  parameters_describe(e, inputs, kernel, CUDA_OWN_PARAMETERS);
+  lines_enter_function(e, &k->lines, kernel);
+  call_body(e, kernel, body);
+}
+
+kiln_status device_emit_kernel(emitter *e, const ir_op *launch, LLVMValueRef site, const char *name,
                                device_kernel *out) {
   *out = (device_kernel){gpu_block_threads(e->ctx, e->target, launch)};
-  e->emit_target_op = emit_device_op;
+  e->emit_target_op = emit_located_op;
   e->target_state = out;
   ir_values inputs = launch_inputs(e->ctx, launch);
   llvm_types types = LLVM_TYPES(e->pointer, e->i64);
@@ -192,12 +212,10 @@ kiln_status device_emit_kernel(emitter *e, const ir_op *launch, const char *name
                       CUDA_MAX_PARAMETERS);
 
   LLVMValueRef body = add_function(e, arena_format(e->memory, "%s_body", name), e->i32, types);
-  TRY(emit_body(e, launch, inputs, body));
-  LLVMValueRef kernel = add_function(e, name, LLVMVoidTypeInContext(e->llvm), types);
-  LLVMSetFunctionCallConv(kernel, LLVMPTXKernelCallConv);
-  LLVMAddTargetDependentFunctionAttr(kernel, "nvvm.reqntid",
-                                     arena_format(e->memory, "%" PRId64, out->threads));
-  parameters_describe(e, inputs, kernel, CUDA_OWN_PARAMETERS);
-  call_body(e, kernel, body);
-  return KILN_OK;
+  out->lines = lines_begin(e, site);
+  lines_enter_function(e, &out->lines, body);
+  kiln_status status = emit_body(e, launch, inputs, body);
+  if (status == KILN_OK) add_kernel(e, name, inputs, types, body);
+  lines_end(e, &out->lines);
+  return status;
 }

@@ -2,6 +2,7 @@
 // mapped loop picks the trips that are that thread's, or its warp's.
 #pragma once
 
+#include "backends/cuda/lines.h"
 #include "backends/llvm/memref.h"
 #include "transform/gpu/mapping.h"
 
@@ -11,13 +12,14 @@ typedef struct {
   LLVMValueRef thread;  // Within the block, as an i32.
   int64_t shared_bytes; // So far.
   bool uses_heap;
+  device_lines lines;
 } device_kernel;
 
 // device.c
 
 // Appends a kernel to the module of `e`. Its own parameters are those of `launch_inputs`, in the
-// form that parameters.h describes.
-kiln_status device_emit_kernel(emitter *e, const ir_op *launch, const char *name,
+// form that parameters.h describes. `site` is the number of the launch's.
+kiln_status device_emit_kernel(emitter *e, const ir_op *launch, LLVMValueRef site, const char *name,
                                device_kernel *out);
 // How many threads a group has, and this thread's place among them, as an i32.
 int64_t device_group_size(const emitter *e, gpu_group group);

@@ -16,10 +16,12 @@ typedef struct {
   size_t launches;
 } host_part;
 
-static void call_runtime(emitter *e, const ir_op *op, const char *name, const char *doing,
-                         llvm_values arguments) {
-  const char *message = arena_format(e->memory, "cannot %s", doing);
-  llvm_values all = LLVM_VALUES(boundary_worker(e), emit_add_site(e, (emit_site){op, message}));
+static LLVMValueRef add_site(emitter *e, const ir_op *op, const char *doing) {
+  return emit_add_site(e, (emit_site){op, arena_format(e->memory, "cannot %s", doing)});
+}
+
+static void call_runtime(emitter *e, LLVMValueRef site, const char *name, llvm_values arguments) {
+  llvm_values all = LLVM_VALUES(boundary_worker(e), site);
   VEC_APPEND(e->memory, all, arguments);
   boundary_call(e, name, all);
 }
@@ -29,7 +31,7 @@ static LLVMValueRef ask_runtime(emitter *e, const ir_op *op, const char *name, c
                                 llvm_values arguments) {
   LLVMValueRef answer = emit_scratch_slot(e, 0, sizeof(runtime_slot));
   VEC_PUSH(e->memory, arguments, answer);
-  call_runtime(e, op, name, doing, arguments);
+  call_runtime(e, add_site(e, op, doing), name, arguments);
   return row_load(e, e->pointer, answer);
 }
 
@@ -128,9 +130,10 @@ static kiln_status emit_launch(emitter *e, const ir_op *launch) {
   TRY(gpu_check_block_threads(e->ctx, device->target, launch));
   const char *name = name_kernel(e, part);
   device_kernel *k = ARENA_NEW(e->memory, device_kernel);
+  LLVMValueRef site = add_site(e, launch, "run this loop on the device");
   device->sites = e->sites;
-  TRY(device_emit_kernel(device, launch, name, k));
-  bool can_fail = device->sites.count > e->sites.count;
+  TRY(device_emit_kernel(device, launch, site, name, k));
+  bool can_fail = device->sites.count > e->sites.count + k->lines.sites.count;
   e->sites = device->sites;
 
   llvm_values own = parameters_pack(e, launch_inputs(e->ctx, launch));
@@ -146,7 +149,7 @@ static kiln_status emit_launch(emitter *e, const ir_op *launch) {
       emit_scratch_slot(e, 0, (int64_t)(sizeof(runtime_slot) * (first_own + own.count)));
   boundary_store(e, slots, 0, fields);
   boundary_store(e, slots, first_own, own);
-  call_runtime(e, launch, "kiln_cuda_launch", "run this loop on the device", LLVM_VALUES(slots));
+  call_runtime(e, site, "kiln_cuda_launch", LLVM_VALUES(slots));
   return KILN_OK;
 }
 

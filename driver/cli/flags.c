@@ -241,7 +241,9 @@ static const flag_def flags[] = {
      "how long to time calls for (default: 0.5; variant 0.25, traced step 0.05, trial 0.015)"},
     {"time", COMMAND_TRACE, read_switch, AT(time), NULL, "measures the speed after each step"},
     {"profile", TIMING, read_switch, AT(profile), NULL, "also times each dispatch"},
-    {"json", TIMING | COMMAND_DISPATCHES | COMMAND_COMPARE, read_switch, AT(json), NULL,
+    {"counters", COMMAND_RUN, read_switch, AT(counters), NULL,
+     "with --target=cuda-sim: reports each kernel's memory sectors and bank conflicts"},
+    {"json", TIMING | COMMAND_RUN | COMMAND_DISPATCHES | COMMAND_COMPARE, read_switch, AT(json), NULL,
      "reports as JSON"},
 
     {"sweep", COMMAND_COMPARE, read_spec, AT(sweeps), "NAME[=A,B]",
@@ -447,6 +449,10 @@ static kiln_status check_together(const parser *p) {
     return diag_invalid(p->diag, NULL, "standard input can hold the model or the script, not both");
   if (s->profile && s->engine == ENGINE_REF)
     return diag_invalid(p->diag, NULL, "--profile times compiled dispatches; drop --target=ref");
+  if (s->counters && s->engine != ENGINE_CUDA_SIM)
+    return diag_invalid(p->diag, NULL, "only the simulator has --counters; add --target=cuda-sim");
+  if (p->command == COMMAND_RUN && s->json && !s->counters)
+    return diag_invalid(p->diag, NULL, "--json is for --counters");
   if (s->markdown + s->luals + s->man + (p->command == COMMAND_HELP && s->operand) > 1)
     return diag_invalid(p->diag, NULL, "give only one of NAME, --markdown, --luals and --man");
   if (p->command == COMMAND_REDUCE && (!s->operand || str_equal(s->output_path, "-")))

@@ -63,7 +63,7 @@ typedef struct {
   int64_t elide_constants;
 
   double min_time;
-  bool json, profile, time;
+  bool json, profile, counters, time;
 
   value_specs sweeps;
   int64_t hard_data; // A `hard_data_kind`.

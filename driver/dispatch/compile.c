@@ -148,6 +148,11 @@ static void after_lookup(void *user, const script_lookup *module) {
     monitor->script.after_lookup(monitor->script.user, module);
 }
 
+// No rewrite knows to keep its launches and barriers in place.
+static bool is_distributed(const dispatch_work *w) {
+  return w->recipe->script.target->kind == TARGET_CUDA && ir_op_attr(w->func, GPU_DISTRIBUTED);
+}
+
 static kiln_status schedule(dispatch_work *w) {
   const dispatch_recipe *recipe = w->recipe;
   script_options script = recipe->script;
@@ -161,8 +166,12 @@ static kiln_status schedule(dispatch_work *w) {
   script_monitor relay = {before_step, after_step, after_lookup, w};
   if (recipe->monitor || recipe->faults.count) script.monitor = &relay;
   script_log log = {0};
-  kiln_status status = script_run(w->rw, &script, w->func, recipe->after_script ? &log : NULL);
+  bool wants_log = recipe->after_script || is_distributed(w);
+  kiln_status status = script_run(w->rw, &script, w->func, wants_log ? &log : NULL);
   if (recipe->after_script) recipe->after_script(recipe->script.user, w->func, &log);
+  if (status == KILN_OK && log.steps.count && is_distributed(w))
+    return diag_error(w->ctx->diag, w->func->loc,
+                      "this function has its launches and barriers already; use --script=none");
   return status;
 }
 
@@ -248,8 +257,10 @@ static kiln_status run_phase(dispatch_work *w, pipeline_phase phase) {
     strike(w, pipeline_phase_name(phase));
     return generate_code(w);
   }
-  TRY(stages[phase] ? entry_run(stages[phase], w->rw, w->recipe->script.target, w->func)
-                    : schedule(w));
+  if (!stages[phase])
+    TRY(schedule(w));
+  else if (!is_distributed(w))
+    TRY(entry_run(stages[phase], w->rw, w->recipe->script.target, w->func));
   if (phase == PHASE_LOOPS)
     TRY(entry_run(&distribute_stage, w->rw, w->recipe->script.target, w->func));
   strike(w, pipeline_phase_name(phase));

@@ -21,11 +21,11 @@
 enum { MAX_JOBS = 64, CASE_SECONDS = 30, WORKER_CASES = 100 };
 
 static const char usage[] =
-    "usage: property [--seed=S] [--count=N] [--jobs=N] [--at-least=N] [--failures=DIR] "
+    "usage: property [--seed=S] [--count=N] [--step=N] [--jobs=N] [--at-least=N] [--failures=DIR] "
     "[--verbose]\n";
 
 typedef struct {
-  uint64_t seed, count, jobs, at_least;
+  uint64_t seed, count, step, jobs, at_least;
   const char *failures;
   bool verbose;
 } options;
@@ -68,7 +68,7 @@ static void report_failure(const options *o, board *b, const worker *w, const ch
 static void work(const options *o, board *b, worker *w) {
   trial_runner *runner = trial_runner_create(o->verbose);
   for (uint64_t i, done = 0; done < WORKER_CASES && (i = b->taken++) < o->count; done++) {
-    w->seed = o->seed + i;
+    w->seed = o->seed + i * o->step;
     // Processor time, so that a busy machine is not taken for a hang.
     setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = CASE_SECONDS}, NULL);
     strbuf why = {0};
@@ -149,17 +149,16 @@ static bool read_number(const char *text, uint64_t *out) {
 }
 
 static bool read_options(int argc, char **argv, options *o) {
-  static const struct option known[] = {{"seed", required_argument, NULL, 's'},
-                                        {"count", required_argument, NULL, 'c'},
-                                        {"jobs", required_argument, NULL, 'j'},
-                                        {"at-least", required_argument, NULL, 'a'},
-                                        {"failures", required_argument, NULL, 'f'},
-                                        {"verbose", no_argument, NULL, 'v'},
-                                        {0}};
+  static const struct option known[] = {
+      {"seed", required_argument, NULL, 's'},     {"count", required_argument, NULL, 'c'},
+      {"step", required_argument, NULL, 't'},     {"jobs", required_argument, NULL, 'j'},
+      {"at-least", required_argument, NULL, 'a'}, {"failures", required_argument, NULL, 'f'},
+      {"verbose", no_argument, NULL, 'v'},        {0}};
   bool ok = true;
   for (int flag; ok && (flag = getopt_long(argc, argv, "", known, NULL)) != -1;) {
     switch (flag) {
     case 's': ok = read_number(optarg, &o->seed); break;
+    case 't': ok = read_number(optarg, &o->step); break;
     case 'c': ok = read_number(optarg, &o->count); break;
     case 'j': ok = read_number(optarg, &o->jobs) && o->jobs >= 1 && o->jobs <= MAX_JOBS; break;
     case 'a': ok = read_number(optarg, &o->at_least); break;
@@ -172,7 +171,7 @@ static bool read_options(int argc, char **argv, options *o) {
 }
 
 int main(int argc, char **argv) {
-  options o = {.seed = 1, .count = 1, .jobs = 1, .failures = PROPERTY_FAILURES};
+  options o = {.seed = 1, .count = 1, .step = 1, .jobs = 1, .failures = PROPERTY_FAILURES};
   if (!read_options(argc, argv, &o)) {
     fputs(usage, stderr);
     return 2;

@@ -56,6 +56,7 @@ trial_runner *trial_runner_create(bool verbose) {
   const char *plain = str_equal(runner->host.arch, "x86_64") ? "x86-64-v2" : NULL;
   if (cpu_describe(&diag, &runner->memory, plain, &runner->plain) != KILN_OK) abort();
   if (cuda_describe(&diag, NULL, &runner->gpu) != KILN_OK) abort();
+  runner->gpu.simulated = true;
   diag_destroy(&diag);
   return runner;
 }
@@ -67,9 +68,7 @@ void trial_runner_destroy(trial_runner *runner) {
 }
 
 static bool is_one_in(const trial *t, uint64_t n) { return t->seed % n == 0; }
-static bool is_for_gpu(const trial *t) {
-  return is_one_in(t, GPU_EVERY) && !is_one_in(t, DEFAULT_EVERY);
-}
+static bool is_for_gpu(const trial *t) { return is_one_in(t, GPU_EVERY); }
 static ir_op *function_of(const pipeline *p) { return p->functions.at[0]; }
 static const char *text_of(trial *t, const pipeline *p, const ir_op *op) {
   return audit_print(p->ctx, &t->memory, op);
@@ -104,7 +103,8 @@ static kiln_status evaluate(trial *t, const ir_op *func, const char *what) {
 
 static kiln_status run_compiled(trial *t) {
   executable e = {0};
-  kiln_status status = executable_create(t->pipeline, function_of(t->pipeline), ENGINE_CPU, 1, &e);
+  engine_kind engine = is_for_gpu(t) ? ENGINE_CUDA_SIM : ENGINE_CPU;
+  kiln_status status = executable_create(t->pipeline, function_of(t->pipeline), engine, 1, &e);
   if (status == KILN_OK) status = compare(t, &e, "the compiled code");
   // On buffers that the first call has used, and on inputs that it must not have written to.
   if (status == KILN_OK) status = compare(t, &e, "a second call of the compiled code");
@@ -204,7 +204,7 @@ static void describe_flags(trial *t) {
   strbuf_printf(&flags, "--check-with=ref\n--atol=%.9g\n--rtol=0\n", atol);
   if (t->audit.target.exact) strbuf_puts(&flags, "--exact\n");
   if (is_for_gpu(t))
-    strbuf_puts(&flags, "--target=cuda\n");
+    strbuf_puts(&flags, "--target=cuda-sim\n");
   else if (is_one_in(t, PLAIN_CPU_EVERY))
     strbuf_printf(&flags, "--cpu=%s\n", t->audit.target.cpu);
   keep(t->evidence->flags, strbuf_finish(&flags, &t->memory));
@@ -259,7 +259,6 @@ static kiln_status run_stages(trial *t) {
   if (is_thorough(t) && t->log.script) TRY(check_log(t));
   pipeline_phase last = is_thorough(t) || is_for_gpu(t) ? PHASE_LOOPS : PHASE_SCHEDULED;
   for (pipeline_phase phase = PHASE_SCHEDULED; phase <= last; phase++) TRY(check_phase(t, phase));
-  if (is_for_gpu(t)) return KILN_OK; // There is nothing to run its code on.
   t->evidence->stage = "compiled";
   TRY(pipeline_compile(t->pipeline));
   return run_compiled(t);

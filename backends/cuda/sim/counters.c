@@ -151,7 +151,7 @@ void sim_count_access(sim_gpu *g, const sim_site *site, cuda_address address, ui
 
 // Totals
 
-static void add_traffic(sim_traffic *total, sim_traffic more) {
+void sim_add_traffic(sim_traffic *total, sim_traffic more) {
   total->global_requests += more.global_requests;
   total->sectors += more.sectors;
   total->shared_requests += more.shared_requests;
@@ -159,8 +159,8 @@ static void add_traffic(sim_traffic *total, sim_traffic more) {
 }
 
 sim_launch_counts sim_counts_of(sim_launch *l) {
-  sim_launch_counts counts = {l->kernel->name, l->blocks, l->thread_count, l->shared_bytes,
-                              l->counters->least_sectors};
+  sim_launch_counts counts = {l->kernel->name, l->kernel->line, l->blocks,
+                              l->thread_count, l->shared_bytes, l->counters->least_sectors};
   for (size_t i = 0; i < l->kernel->sites.count; i++) {
     const sim_site *site = l->kernel->sites.at[i];
     sim_traffic traffic = l->counters->traffic[i];
@@ -170,8 +170,8 @@ sim_launch_counts sim_counts_of(sim_launch *l) {
     for (const sim_access_counts *a = counts.accesses.at; k < counts.accesses.count; k++)
       if (a[k].line == key.line && a[k].depth == key.depth && str_equal(a[k].name, key.name)) break;
     if (k == counts.accesses.count) VEC_PUSH(&l->memory, counts.accesses, key);
-    add_traffic(&counts.accesses.at[k].traffic, traffic);
-    add_traffic(&counts.traffic, traffic);
+    sim_add_traffic(&counts.accesses.at[k].traffic, traffic);
+    sim_add_traffic(&counts.traffic, traffic);
   }
   return counts;
 }

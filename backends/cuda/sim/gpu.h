@@ -73,6 +73,7 @@ typedef struct {
 
 typedef struct {
   const char *name;
+  uint32_t line;
   void (*entry)(void **parameters);
   VEC(sim_parameter) parameters;
   VEC(sim_site *) sites;
@@ -177,6 +178,13 @@ typedef struct {
 } sim_clock;
 
 typedef struct {
+  int code;
+  bool is_fault; // Of a running kernel.
+  sim_culprits culprits;
+  char text[512];
+} sim_error;
+
+typedef struct {
   const sim_kernel *kernel;
   uint32_t blocks, thread_count, shared_bytes;
   void **parameters;
@@ -191,13 +199,8 @@ typedef struct {
   sim_clock clock;
   // A thread has failed a check and ended, so the others miss its writes and its company.
   bool is_excused;
+  sim_error suspicion;
 } sim_launch;
-
-typedef struct {
-  int code;
-  sim_culprits culprits;
-  char text[512];
-} sim_error;
 
 struct sim_gpu {
   sim_launch launch;
@@ -225,6 +228,9 @@ void sim_release_workers(sim_gpu *g);
 // Ends the launch, and blames the current thread. `other` may be NULL.
 _Noreturn void sim_fault(sim_gpu *g, int code, const sim_site *site, const sim_site *other,
                          const char *format, ...) PRINTF_LIKE(5, 6);
+// A fault that is reported in place of the next, or at the block's next barrier or end. Until then
+// a race in shared memory, which would be its cause, may clear it.
+void sim_suspect(sim_gpu *g, const sim_site *site, const char *format, ...) PRINTF_LIKE(3, 4);
 void sim_wait_for_block(sim_gpu *g, const sim_site *site);
 void sim_wait_for_warp(sim_gpu *g, const sim_site *site, uint64_t *registers, uint64_t trip,
                        uint32_t mask, sim_collective *collective);

@@ -211,8 +211,11 @@ static kiln_status instrument_generic_intrinsic(instrumenter *in, LLVMValueRef c
 static kiln_status instrument_call(instrumenter *in, LLVMValueRef call) {
   LLVMValueRef callee = LLVMGetCalledValue(call);
   if (LLVMIsAInlineAsm(callee)) return refuse(in, "inline assembly");
-  if (!LLVMIsAFunction(callee) || !LLVMIsDeclaration(callee))
-    return refuse(in, "a call that cannot be inlined");
+  if (!LLVMIsAFunction(callee)) return refuse(in, "an indirect call");
+  if (LLVMGetStringAttributeAtIndex(callee, LLVMAttributeFunctionIndex, SIM_ARITHMETIC,
+                                    strlen(SIM_ARITHMETIC)))
+    return KILN_OK;
+  if (!LLVMIsDeclaration(callee)) return refuse(in, "a call that cannot be inlined");
   size_t length;
   const char *name = LLVMGetValueName2(callee, &length), *nvvm = "llvm.nvvm.";
   if (str_equal(name, "malloc"))
@@ -233,6 +236,12 @@ static kiln_status instrument_call(instrumenter *in, LLVMValueRef call) {
 }
 
 // The kernel
+
+bool sim_needs_instrumenting(LLVMValueRef instruction) {
+  LLVMOpcode op = LLVMGetInstructionOpcode(instruction);
+  return op == LLVMLoad || op == LLVMStore || op == LLVMAtomicRMW || op == LLVMAtomicCmpXchg ||
+         op == LLVMAlloca || op == LLVMFence || op == LLVMUnreachable;
+}
 
 static kiln_status instrument_one(instrumenter *in, LLVMValueRef instruction) {
   // At worst each value is spilled.

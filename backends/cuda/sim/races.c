@@ -61,6 +61,7 @@ __attribute__((cold)) static void report_race(sim_gpu *g, const sim_site *site,
                                               cuda_address address, sim_mark earlier) {
   sim_launch *l = &g->launch;
   if (l->is_excused) return;
+  if (sim_space_of(address) == SPACE_SHARED) l->suspicion.code = CUDA_OK;
   const sim_site *other = site_of(l, earlier);
   const char *access = sim_describe_access(g, site, address);
   unsigned thread = earlier.thread;
@@ -89,9 +90,9 @@ static inline void check_grain(sim_gpu *g, const sim_site *site, cuda_address ad
     *h = (sim_history){mark};
     return;
   }
-  if (!h->write.time && sim_space_of(address) == SPACE_SHARED && !l->is_excused)
-    sim_fault(g, CUDA_LAUNCH_FAILED, site, NULL, "never written: %s",
-              sim_describe_access(g, site, address));
+  if (!h->write.time && sim_space_of(address) == SPACE_SHARED && !l->is_excused &&
+      !l->suspicion.code)
+    sim_suspect(g, site, "never written: %s", sim_describe_access(g, site, address));
   if (apart[0] > apart[1]) h->reads[1] = h->reads[0];
   h->reads[0] = mark;
 }

@@ -72,7 +72,12 @@ static int error_text(int error, const char **text) {
   return CUDA_OK;
 }
 
-sim_culprits cuda_simulator_culprits(void) { return caller.error.culprits; }
+bool cuda_simulator_take_culprits(sim_culprits *out) {
+  bool is_fault = caller.error.is_fault;
+  caller.error.is_fault = false;
+  *out = caller.error.culprits;
+  return is_fault;
+}
 
 void cuda_simulator_observe(sim_observer *observer, void *user) {
   caller.observer = observer;

@@ -9,20 +9,22 @@
 
 const cuda_driver *cuda_simulator(void);
 
-// An instruction is known by the line of its debug location; 0 is "unknown".
+// A kernel or an instruction is known by its debug line; 0 is "unknown".
 typedef struct {
-  uint32_t line;
+  uint32_t kernel_line, line;
   uint32_t other_line; // Of the earlier access of a race, or where the other thread waits.
 } sim_culprits;
 
-// Of the calling thread's latest error.
-sim_culprits cuda_simulator_culprits(void);
+// Gives, once, those of the calling thread's latest error, if that was a fault of a kernel.
+bool cuda_simulator_take_culprits(sim_culprits *out);
 
 // A request is one instruction, as the threads of one warp run it together.
 typedef struct {
   uint64_t global_requests, sectors;
   uint64_t shared_requests, conflicts; // A conflict is a pass through the banks beyond the fewest.
 } sim_traffic;
+
+void sim_add_traffic(sim_traffic *total, sim_traffic more);
 
 // The accesses that share a name, a line and a depth.
 typedef struct {
@@ -34,6 +36,7 @@ typedef struct {
 
 typedef struct {
   const char *kernel;
+  uint32_t line;
   uint64_t blocks, threads, shared_bytes;
   uint64_t least_sectors; // The distinct ones that were read, plus those that were written.
   sim_traffic traffic;

@@ -12,22 +12,30 @@ static void give_way(sim_gpu *g) { fiber_yield(g->launch.running->fiber); }
 // Faults
 
 PRINTF_LIKE(5, 0)
-static void set_error(sim_gpu *g, int code, const sim_site *site, const sim_site *other,
-                      const char *format, va_list arguments) {
-  sim_launch *l = &g->launch;
-  g->error = (sim_error){code, {site->line, other ? other->line : 0}};
-  (void)snprintf(g->error.text, sizeof g->error.text, "%s (kernel %s, block %u, thread %u)",
+static sim_error describe(sim_launch *l, int code, const sim_site *site, const sim_site *other,
+                          const char *format, va_list arguments) {
+  if (l->suspicion.code) return l->suspicion;
+  sim_error error = {code, true, {l->kernel->line, site->line, other ? other->line : 0}};
+  (void)snprintf(error.text, sizeof error.text, "%s (kernel %s, block %u, thread %u)",
                  arena_vformat(&l->memory, format, arguments), l->kernel->name, l->block,
                  l->thread->id);
+  return error;
 }
 
 void sim_fault(sim_gpu *g, int code, const sim_site *site, const sim_site *other,
                const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  set_error(g, code, site, other, format, arguments);
+  g->error = describe(&g->launch, code, site, other, format, arguments);
   va_end(arguments);
   for (;;) give_way(g);
+}
+
+void sim_suspect(sim_gpu *g, const sim_site *site, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  g->launch.suspicion = describe(&g->launch, CUDA_LAUNCH_FAILED, site, NULL, format, arguments);
+  va_end(arguments);
 }
 
 // For the scheduler, which has no thread to stop.
@@ -36,7 +44,7 @@ static void blame(sim_gpu *g, sim_thread *t, const sim_site *other, const char *
   g->launch.thread = t;
   va_list arguments;
   va_start(arguments, format);
-  set_error(g, CUDA_LAUNCH_FAILED, t->site, other, format, arguments);
+  g->error = describe(&g->launch, CUDA_LAUNCH_FAILED, t->site, other, format, arguments);
   va_end(arguments);
 }
 
@@ -211,6 +219,7 @@ static void run_block(sim_gpu *g) {
   do {
     for (uint32_t first = 0; first < l->thread_count && !g->error.code; first += WARP)
       run_warp(g, l->threads + first);
+    if (!g->error.code && l->suspicion.code) g->error = l->suspicion;
   } while (!g->error.code && wake_block(g));
 }
 

@@ -76,11 +76,31 @@ static bool is_kernel(LLVMValueRef f) {
   return !LLVMIsDeclaration(f) && LLVMGetFunctionCallConv(f) == LLVMPTXKernelCallConv;
 }
 
+// Whether it computes on its arguments alone, and so needs nothing of the simulator.
+static bool is_arithmetic(LLVMValueRef f, int depth) {
+  enum { DEEPEST_CALL = 4 };
+  if (!LLVMIsAFunction(f) || depth > DEEPEST_CALL) return false;
+  size_t length;
+  if (LLVMIsDeclaration(f))
+    return LLVMGetIntrinsicID(f) && !strstr(LLVMGetValueName2(f, &length), ".nvvm.") &&
+           attribute_of(f, LLVMAttributeFunctionIndex, "speculatable");
+  for (LLVMBasicBlockRef b = LLVMGetFirstBasicBlock(f); b; b = LLVMGetNextBasicBlock(b))
+    for (LLVMValueRef i = LLVMGetFirstInstruction(b); i; i = LLVMGetNextInstruction(i))
+      if (LLVMIsACallInst(i) ? !is_arithmetic(LLVMGetCalledValue(i), depth + 1)
+                             : sim_needs_instrumenting(i))
+        return false;
+  return true;
+}
+
+// Arithmetic stays out of line, since a kernel may call one routine for each of many lanes.
 static void inline_helpers(translation *t) {
   for (LLVMValueRef f = LLVMGetFirstFunction(t->host.module); f; f = LLVMGetNextFunction(f)) {
     if (LLVMIsDeclaration(f) || is_kernel(f)) continue;
     drop_attributes(&t->out->memory, f);
-    add_attribute(t, f, "alwaysinline");
+    if (is_arithmetic(f, 0))
+      LLVMAddTargetDependentFunctionAttr(f, SIM_ARITHMETIC, "");
+    else
+      add_attribute(t, f, "alwaysinline");
     LLVMSetLinkage(f, LLVMInternalLinkage);
   }
 }
@@ -90,7 +110,7 @@ static sim_kernel describe_kernel(translation *t, LLVMValueRef f) {
   size_t length;
   const char *name = LLVMGetValueName2(f, &length);
   bool is_hopper = str_equal(option_of(memory, f, "target-cpu"), "sm_90");
-  sim_kernel k = {arena_string(memory, name, length),
+  sim_kernel k = {arena_string(memory, name, length), LLVMGetDebugLocLine(f),
                   .required_threads = strtoul(option_of(memory, f, "nvvm.reqntid"), NULL, 10),
                   .shared_allowed = 48 << 10, .shared_possible = (is_hopper ? 227 : 163) << 10};
   for (unsigned i = 0; i < LLVMCountParams(f); i++) {

@@ -71,9 +71,10 @@ static void write_module(simulated_kernel k, strbuf *text) {
 }
 
 static void keep_counts(void *user, const sim_launch_counts *counts) {
-  *(sim_launch_counts *)user = (sim_launch_counts){
-      NULL,           counts->blocks, counts->threads, counts->shared_bytes, counts->least_sectors,
-      counts->traffic};
+  sim_launch_counts *kept = user;
+  *kept = *counts;
+  kept->kernel = NULL;
+  kept->accesses.count = 0;
 }
 
 static void launch(const cuda_driver *driver, cuda_handle module, simulated_kernel k,
