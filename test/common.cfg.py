@@ -22,6 +22,8 @@ config.environment["TSAN_OPTIONS"] += ":die_after_fork=0"  # A retried dispatch 
 config.substitutions += [("%same", "same-results"), ("%root", str(root)), ("%build", str(build))]
 # Debian's numpy is for Debian's Python, which need not be the first on the path.
 debian_numpy = Path("/usr/lib/python3/dist-packages/numpy").exists()
+bench = "%numpy_python -B %root/bench/main.py --kiln=%build/bin/kiln"
+config.substitutions.insert(0, ("%bench", f"{bench} --threads=1 --rounds=1 --seconds=0.001"))
 config.substitutions += [("%numpy_python", "/usr/bin/python3" if debian_numpy else "python3")]
 config.available_features.add(platform.machine())
 if (root / ".git").exists():

@@ -79,7 +79,9 @@ def split_name(name: str) -> tuple[str, list[int]]:
     wanted = code.co_varnames[1 : code.co_argcount]
     given = sizes.split("x")
     if len(given) != len(wanted) or not all(size.isdigit() and int(size) for size in given):
-        raise ValueError(f"'{name}' needs positive sizes: {kind_}:{'x'.join(wanted).upper()}")
+        raise ValueError(
+            f"'{name}' needs positive sizes: {kind_}:{'x'.join(map(str.upper, wanted))}"
+        )
     return kind_, [int(size) for size in given]
 
 

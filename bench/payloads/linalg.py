@@ -89,14 +89,17 @@ class Function:
     def named(self, op: str, ins: Sequence[Value], out: Value) -> Value:
         return self.into(f"{op} ins({typed(ins)})", out)
 
-    def generic(self, spec: str, ins: Sequence[Value], outs: Sequence[Value], body: str) -> Value:
+    def generic(
+        self, spec: str, ins: Sequence[Value], outs: Sequence[Value], body: str, order: str = ""
+    ) -> Value:
         """Returns the last result. `spec` is as for einsum: "ij,j->i".
 
         `body` has statements parted by semicolons, on %a, %b, ... for the operands in order. It
-        yields %r, or %r0, %r1, ... if there are several results.
+        yields %r, or %r0, %r1, ... if there are several results. The loops are in `order`, or else
+        the parallel ones come first.
         """
         inputs, outputs = (side.split(",") for side in spec.split("->"))
-        loops = list(dict.fromkeys("".join(outputs + inputs)))
+        loops = list(dict.fromkeys(order or "".join(outputs + inputs)))
         kinds = ", ".join('"parallel"' if loop in outputs[0] else '"reduction"' for loop in loops)
         block = (f"%{chr(ord('a') + i)}: {each.element}" for i, each in enumerate([*ins, *outs]))
         several = len(outs) > 1

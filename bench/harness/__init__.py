@@ -1,0 +1,1 @@
+"""What all suites share: running, checking, timing and reporting."""
