@@ -106,11 +106,22 @@ static void hoist_part(rewriter *rw, ir_op *loop, size_t position, ir_op *write,
   }
 }
 
+// With all its writes gone the tensor need not be carried, and then the next loop out sees its
+// reads and writes, too.
+static bool drop_if_unchanged(rewriter *rw, ir_op *loop, size_t position) {
+  ir_value *carried = loop_carried(loop).at[position];
+  if (ir_operand(ir_body(loop)->last, position) != carried) return false;
+  rewriter_replace_uses(rw, loop->results.at[position], loop_inits(loop).at[position]);
+  loop_remove_carried(rw, loop, position);
+  return true;
+}
+
 bool hoist_subsets(rewriter *rw, ir_op *loop) {
   bool changed = false;
   for (size_t position = 0; position < loop->results.count; position++) {
     if (!ir_is_tensor(loop->results.at[position]->type)) continue;
     ir_ops accesses = accesses_of(rw->ctx, loop, position);
+    bool is_hoisted = false;
     for (size_t i = 0; i < accesses.count; i++) {
       if (accesses.at[i]->erased || !is_write(accesses.at[i])) continue;
       ir_ops live = {0};
@@ -118,8 +129,9 @@ bool hoist_subsets(rewriter *rw, ir_op *loop) {
         if (!accesses.at[j]->erased) VEC_PUSH(rw->scratch, live, accesses.at[j]);
       if (!can_hoist(rw->ctx, loop, accesses.at[i], live)) continue;
       hoist_part(rw, loop, position, accesses.at[i], live);
-      changed = true;
+      changed = is_hoisted = true;
     }
+    if (is_hoisted && drop_if_unchanged(rw, loop, position)) position--;
   }
   return changed;
 }

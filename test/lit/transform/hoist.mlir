@@ -12,6 +12,10 @@
 // RUN: kiln opt %{linear} --function=static -e '%{ops} local depth, rows = matmul:tile({ m = 7, k = 1 }, { order = { "k" } }) rows:unroll() matmul:vectorize({ n = 19 }) func:hoist()' | FileCheck %s --check-prefix=PARTS
 // PARTS: scf.for {{.*}} -> ({{.*}}vector<7x19xf32>, vector<6x19xf32>)
 
+// An accumulator stays in registers across any number of reduction loops.
+// RUN: kiln opt %{linear} --function=static --emit=buffers -e '%{ops} matmul:tile({ k = 4 }) matmul:tile({ k = 2 }) matmul:tile({ k = 1 }) matmul:vectorize({ n = 19 })' | FileCheck %s --check-prefix=NESTED
+// NESTED-COUNT-3: scf.for {{.*}} -> (vector<13x19xf32>)
+
 // A division stays in a loop that may have no trips.
 // RUN: kiln run %s --input=0 --input=0 -s none | FileCheck %s --check-prefix=NO_TRIPS
 // NO_TRIPS: index=0
