@@ -342,6 +342,7 @@ function Handle:pack(sizes, options) end
 ---@class kiln.PackOperandOptions
 ---@field at? kiln.Handle # A loop around the op, or the function. Default: right before the op.
 ---@field order? kiln.Loop[] # The loops that become the tile's last dimensions, in this order.
+---@field first? kiln.Handle # A loop that picks the tile, to be the outermost of those that copy. The layout stays the same, but tiles that lie side by side can be read row by row.
 
 ---Copies an operand into a contiguous buffer, and makes the op use that. With `at`, one buffer
 ---takes all the tiles that the op reads during a trip of that loop, in the order in which it
@@ -368,12 +369,14 @@ function Handle:pack_operand(operand, options) end
 function Handle:pad(multiples, options) end
 
 ---@class kiln.PrefetchOptions
----@field at? kiln.Handle # A sequential loop around the op. Default: the innermost.
+---@field at? kiln.Handle # A loop around the op, or several whose trips count as one sequence. Default: the innermost.
 ---@field distance? integer # How many trips ahead. Default: 1.
+---@field over? kiln.Handle # A loop inside `at`. The requests are shared out evenly among all its trips, so that a large tile arrives while the op computes.
 
 ---On each trip of a loop, prefetches the part of an input that the op will read `distance`
 ---trips later, with one request for each cache line. A request never faults. Call it after
----fusing and packing, and before `vectorize`.
+---fusing and before `vectorize`. Before `pack_operand` it fetches what the copy will read, and
+---after it the packed tiles.
 ---@param operand integer # The input, counted from 1.
 ---@param options? kiln.PrefetchOptions
 function Handle:prefetch(operand, options) end

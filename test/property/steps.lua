@@ -250,6 +250,7 @@ M.pack_operand = {
     run:apply("pack_operand", op, operand, {
       at = maybe(0.75, chance(0.8) and loop or run.func),
       order = #used > 0 and maybe(0.4, draw.shuffled(draw.some(used, 0.5))) or nil,
+      first = maybe(0.3, op[1]:parent("scf.for")[1]),
     })
   end,
 }
@@ -554,12 +555,13 @@ M.prefetch = {
   weight = 3,
   function(run)
     local op, loop, input = reader_in_loop(run)
-    run:apply(
-      "prefetch",
-      op,
-      input,
-      { at = maybe(0.5, loop), distance = maybe(0.5, math.random(4)) }
-    )
+    if not op then return end
+    local outer = loop:parent(match.any("scf.for", "scf.forall"))
+    run:apply("prefetch", op, input, {
+      at = maybe(0.7, chance(0.4) and loop + outer or loop),
+      distance = maybe(0.5, math.random(4)),
+      over = maybe(0.3, op[1]:parent("scf.for")),
+    })
   end,
 }
 

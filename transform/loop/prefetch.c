@@ -1,41 +1,77 @@
 // prefetch.c: asks for the cache lines of the tile that an op will read some trips later.
-// The requests are `memref.prefetch` ops on a `bufferization.to_buffer` of the tensor that the tile
-// is cut from. They stand beside the op's slices, which stay as they are. A request may point
-// anywhere, so the last trips need no guard.
+// The requests stand beside the op's slices, which stay as they are. A request may point anywhere,
+// so the last trips need no guard.
 #include "core/analysis/bounds.h"
 #include "core/ops/arith.h"
+#include "transform/loop/cache_lines.h"
 #include "transform/loop/nest.h"
 
-enum { OPERAND, AT, DISTANCE };
-enum { MAX_DISTANCE = 1 << 20, MAX_UNROLLED = 32, KEEP_IN_ALL_CACHES = 3 };
+enum { OPERAND, AT, DISTANCE, OVER };
+enum { MAX_DISTANCE = 1 << 20, MAX_SHARES = 1 << 24 };
+
+// An induction variable of the loops whose trips are counted.
+typedef struct {
+  ir_value *iv;
+  loop_range range;
+  const sym *ahead; // Its value on the later trip.
+} counter;
 
 typedef struct {
   entry_call *call;
-  ir_op *loop;
-  ir_value *whole; // Made outside the loop.
-  ir_op *slicer;   // The requests go behind this, whose result is `box` of `whole`.
+  ir_op *loop, *innermost; // Of `at`.
+  VEC(counter) counters;   // The fastest first.
+  ir_value *whole;         // Made outside the loops.
+  ir_op *slicer;           // The requests go behind this, whose result is `box` of `whole`.
   slice box;
-  int_span steps; // For each dimension, how many of its indices share a cache line.
-  ir_value *buffer;
-  int64_t row_length; // In memory, or IR_DYNAMIC.
 } prefetching;
 
-static kiln_status find_loop(prefetching *p) {
+static kiln_status find_loops(prefetching *p) {
   entry_call *call = p->call;
   datum at = call->args[AT];
-  for (p->loop = ir_parent(call->op); p->loop; p->loop = ir_parent(p->loop))
-    if (datum_given(at) ? ir_ops_contain(at.ops, p->loop) : ir_has_trait(p->loop, IR_TRAIT_LOOP))
-      break;
-  if (!p->loop)
-    return diag_error(call->diag, call->op->loc, "%s",
-                      datum_given(at) ? "`at` is not around the op; give a loop that `tile` made"
-                                      : "the op is in no loop; `tile` it first");
-  TRY(require_sequential_loop(call, p->loop));
-  return loop_count_in_indices(call, p->loop);
+  for (ir_op *loop = ir_parent(call->op); loop; loop = ir_parent(loop)) {
+    if (!(datum_given(at) ? ir_ops_contain(at.ops, loop)
+                          : !p->loop && ir_has_trait(loop, IR_TRAIT_LOOP)))
+      continue;
+    if (!ir_is(loop, IR_SCF_FORALL)) TRY(require_sequential_loop(call, loop));
+    TRY(loop_count_in_indices(call, loop));
+    for (size_t iv = loop_ivs(loop).count; iv--;)
+      VEC_PUSH(call->scratch, p->counters,
+               ((counter){loop_ivs(loop).at[iv], loop_range_of(call->ctx, loop, iv)}));
+    p->loop = loop;
+    if (!p->innermost) p->innermost = loop;
+  }
+  if (p->loop) return KILN_OK;
+  return diag_error(call->diag, call->op->loc, "%s",
+                    datum_given(at) ? "`at` is not around the op; give a loop that `tile` made"
+                                    : "the op is in no loop; `tile` it first");
 }
 
-// `s` on a later trip. What cannot be followed keeps its value, which only makes a worse hint.
-static const sym *build_ahead(const prefetching *p, const sym *s, int64_t trips) {
+static const counter *counter_of(const prefetching *p, sym_atom atom) {
+  for (size_t i = 0; atom.kind == SYM_VALUE && i < p->counters.count; i++)
+    if (p->counters.at[i].iv == atom.value) return &p->counters.at[i];
+  return NULL;
+}
+
+// Adds `distance` to the counters, as to the digits of a number.
+static void build_later_trip(prefetching *p, int64_t distance) {
+  rewriter *rw = p->call->rw;
+  ir_context *ctx = rw->ctx;
+  const sym *carry = sym_int(ctx, distance);
+  for (size_t i = 0; i < p->counters.count; i++) {
+    counter *c = &p->counters.at[i];
+    const sym *now = sym_of(ctx, c->iv), *forward = carry;
+    if (i + 1 < p->counters.count) {
+      const sym *trips = sym_build_max(rw, loop_build_trip_count(rw, c->range), sym_int(ctx, 1));
+      const sym *later = sym_add(ctx, loop_build_trip_number(rw, c->range, now), carry);
+      carry = sym_build_quotient(rw, later, trips);
+      forward = sym_sub(ctx, forward, sym_build_product(rw, carry, trips));
+    }
+    c->ahead = sym_add(ctx, now, sym_build_product(rw, forward, c->range.step));
+  }
+}
+
+// `s` on the later trip. What cannot be followed keeps its value, which only makes a worse hint.
+static const sym *build_ahead(const prefetching *p, const sym *s) {
   ir_context *ctx = p->call->ctx;
   const sym *sum = sym_int(ctx, s->constant);
   for (size_t i = 0; i < s->terms.count; i++) {
@@ -44,13 +80,12 @@ static const sym *build_ahead(const prefetching *p, const sym *s, int64_t trips)
     const ir_op *op =
         atom.kind == SYM_VALUE && sym_varies_in(part, p->loop) ? atom.value->op : NULL;
     if (atom.kind == SYM_QUOTIENT) {
-      part = sym_floordiv(ctx, build_ahead(p, atom.dividend, trips), atom.number);
-    } else if (atom.value == loop_ivs(p->loop).at[0]) {
-      part = sym_add(ctx, part, sym_scale(ctx, loop_range_of(ctx, p->loop, 0).step, trips));
+      part = sym_floordiv(ctx, build_ahead(p, atom.dividend), atom.number);
+    } else if (counter_of(p, atom)) {
+      part = counter_of(p, atom)->ahead;
     } else if (ir_is(op, IR_AFFINE_MIN) || ir_is(op, IR_AFFINE_MAX)) {
       syms choices = sym_choices(ctx, op);
-      for (size_t j = 0; j < choices.count; j++)
-        choices.at[j] = build_ahead(p, choices.at[j], trips);
+      for (size_t j = 0; j < choices.count; j++) choices.at[j] = build_ahead(p, choices.at[j]);
       if (choices.count) part = sym_of(ctx, sym_build_extremum(p->call->rw, ir_kind(op), choices));
     }
     sum = sym_add(ctx, sum, sym_scale(ctx, part, s->terms.at[i].coefficient));
@@ -58,12 +93,11 @@ static const sym *build_ahead(const prefetching *p, const sym *s, int64_t trips)
   return sum;
 }
 
-// Whether `s` follows from the loop's induction variable.
+// Whether `s` follows from a counter.
 static bool moves(const prefetching *p, const sym *s) {
   for (size_t i = 0; i < s->terms.count; i++) {
     sym_atom atom = s->terms.at[i].atom;
-    if (atom.dividend ? moves(p, atom.dividend) : atom.value == loop_ivs(p->loop).at[0])
-      return true;
+    if (atom.dividend ? moves(p, atom.dividend) : counter_of(p, atom) != NULL) return true;
     const ir_op *op = atom.kind == SYM_VALUE ? atom.value->op : NULL;
     if ((!ir_is(op, IR_AFFINE_MIN) && !ir_is(op, IR_AFFINE_MAX)) || !ir_contains(p->loop, op))
       continue;
@@ -106,7 +140,8 @@ static kiln_status find_box(prefetching *p, ir_value *tile) {
   int_span dims = VEC_NEW(ctx->scratch, int_span, ir_rank(p->whole)); // In `whole`, of the part.
   for (size_t i = 0; i < dims.count; i++) dims.at[i] = (int64_t)i;
   for (size_t i = slices.count; i--;) {
-    if (box_moves(p) && slices.at[i]->block != p->slicer->block) break;
+    bool is_deeper = !ir_contains(ir_parent(slices.at[i]), p->innermost);
+    if (box_moves(p) && is_deeper && slices.at[i]->block != p->slicer->block) break;
     p->slicer = slices.at[i];
     slice part = slice_of(ctx, p->slicer);
     if (!slice_has_unit_strides(part))
@@ -127,24 +162,8 @@ static kiln_status find_box(prefetching *p, ir_value *tile) {
                     "another loop as `at`");
 }
 
-// Rows that are shorter than a line share one, as far as their length in memory is known.
-static void find_steps(prefetching *p) {
-  const ir_type *type = p->whole->type;
-  const ir_value *memory = p->whole;
-  while (ir_is(memory->op, IR_TENSOR_EXTRACT_SLICE) || ir_is(memory->op, IR_TENSOR_CAST))
-    memory = ir_operand(memory->op, 0);
-  const int64_t *extents = memory->type->shape.at + (ir_rank(memory) - type->shape.count);
-  p->row_length = type->shape.count ? extents[type->shape.count - 1] : 1;
-  int64_t room = max_i64(p->call->target->cache_line / (int64_t)dtype_size(type->scalar), 1);
-  p->steps = VEC_NEW(p->call->scratch, int_span, type->shape.count);
-  for (size_t dim = type->shape.count; dim--;) {
-    p->steps.at[dim] = room;
-    room = extents[dim] > 0 ? max_i64(room / extents[dim], 1) : 1;
-  }
-}
-
 // Tiles that are narrower than a line leave it to the first of them to ask for it.
-static void skip_repeated_lines(prefetching *p) {
+static void skip_repeated_lines(const prefetching *p, const cache_lines *lines) {
   rewriter *rw = p->call->rw;
   ir_context *ctx = rw->ctx;
   size_t moving = 0, count = 0;
@@ -154,77 +173,48 @@ static void skip_repeated_lines(prefetching *p) {
     count++;
   }
   const sym *offset = p->box.offsets.at[moving];
-  ir_value *iv = loop_ivs(p->loop).at[0];
-  const sym *next = sym_add(ctx, sym_of(ctx, iv), loop_range_of(ctx, p->loop, 0).step);
+  ir_value *iv = p->counters.at[0].iv;
+  const sym *next = sym_add(ctx, sym_of(ctx, iv), p->counters.at[0].range.step);
   int64_t pace = sym_static(sym_sub(ctx, sym_replace(ctx, offset, iv, next), offset));
-  if (count > 1 || pace <= 0 || pace >= p->steps.at[moving]) return;
-  ir_value *place = sym_build(rw, sym_mod(ctx, offset, p->steps.at[moving]));
+  if (count > 1 || pace <= 0 || pace >= lines->steps.at[moving]) return;
+  ir_value *place = sym_build(rw, sym_mod(ctx, offset, lines->steps.at[moving]));
   ir_op *guard = scf_if(rw, arith_cmpi(rw, CMPI_SLT, place, arith_index(rw, pace)), (ir_types){0});
   rewriter_at_end(rw, guard->regions.at[0]);
   rewriter_before(rw, scf_yield(rw, (ir_values){0}));
 }
 
-static void request_line(const prefetching *p, syms position) {
-  rewriter *rw = p->call->rw;
-  ir_context *ctx = rw->ctx;
-  ir_values operands = VEC_COPY(rw->scratch, VALUES(p->buffer));
-  VEC_APPEND(rw->scratch, operands, sym_build_all(rw, position));
-  ir_named_attrs attrs =
-      ATTRS({"isWrite", ir_attr_bool(ctx, false)}, {"isDataCache", ir_attr_bool(ctx, true)},
-            {"localityHint", ir_attr_int(ctx, ir_type_int(ctx, 32), KEEP_IN_ALL_CACHES)});
-  rewriter_build(rw, &(ir_op_state){IR_MEMREF_PREFETCH, .operands = operands, .attrs = attrs});
-}
-
-// Whole rows lie end to end, so their lines need not start anew with each.
-static bool request_whole_rows(const prefetching *p, syms position, size_t dim, int64_t budget) {
-  ir_context *ctx = p->call->ctx;
-  int64_t rows, length = p->row_length, step = p->steps.at[position.count - 1];
-  if (dim + 2 != position.count || length <= 0 || !sym_is(p->box.sizes.at[dim + 1], length) ||
-      !bounds_upper(ctx, p->box.sizes.at[dim], &rows) || rows > budget * step / length)
-    return false;
-  for (int64_t i = 0; i < rows * length; i += step) {
-    position.at[dim] = sym_plus(ctx, p->box.offsets.at[dim], i / length);
-    position.at[dim + 1] = sym_plus(ctx, p->box.offsets.at[dim + 1], i % length);
-    request_line(p, position);
-  }
-  return true;
-}
-
-// Goes through the dimensions from `dim` on, with at most `budget` requests written out.
-static void request_lines(const prefetching *p, syms position, size_t dim, int64_t budget) {
-  rewriter *rw = p->call->rw;
-  ir_context *ctx = rw->ctx;
-  if (dim == position.count) {
-    request_line(p, position);
-    return;
-  }
-  if (request_whole_rows(p, position, dim, budget)) return;
-  const sym *offset = p->box.offsets.at[dim], *size = p->box.sizes.at[dim];
-  int64_t step = p->steps.at[dim], most;
-  if (bounds_upper(ctx, size, &most) && ceil_div(most, step) <= budget) {
-    for (int64_t i = 0; i < most; i += step) {
-      position.at[dim] = sym_plus(ctx, offset, i);
-      request_lines(p, position, dim + 1, budget / ceil_div(most, step));
+// Numbers the trips of the loops between `start` and the body of `over`, and requests a share of
+// the box on each.
+static kiln_status spread(const prefetching *p, const cache_lines *lines, const ir_op *start) {
+  entry_call *call = p->call;
+  ir_context *ctx = call->ctx;
+  ir_op *over = ir_parent(call->op);
+  while (over != start && !ir_ops_contain(call->args[OVER].ops, over)) over = ir_parent(over);
+  if (over == start || !ir_has_trait(over, IR_TRAIT_LOOP))
+    return diag_error(call->diag, call->op->loc,
+                      "`over` must be a loop around the op, inside the one that picks the tile");
+  rewriter_before(call->rw, ir_body(over)->first);
+  const sym *share = sym_int(ctx, 0);
+  int64_t shares = 1, trips;
+  for (ir_op *loop = over; loop != start; loop = ir_parent(loop)) {
+    if (!ir_has_trait(loop, IR_TRAIT_LOOP)) continue;
+    for (size_t iv = loop_ivs(loop).count; iv--;) {
+      loop_range range = loop_counts_indices(loop) ? loop_range_of(ctx, loop, iv) : (loop_range){0};
+      int64_t step = range.step ? sym_static(range.step) : 0;
+      if (step <= 0 || !bounds_upper(ctx, sym_sub(ctx, range.upper, range.lower), &trips) ||
+          (trips = max_i64(ceil_div(trips, step), 1)) > MAX_SHARES / shares)
+        return diag_error(call->diag, loop->loc,
+                          "this loop has too many trips, or no known bound on them, to share the "
+                          "requests out; leave out `over`");
+      const sym *trip = loop_build_trip_number(call->rw, range, sym_of(ctx, loop_ivs(loop).at[iv]));
+      share = sym_add(ctx, share, sym_scale(ctx, trip, shares));
+      shares *= trips;
     }
-    return;
   }
-  ir_op *loop =
-      scf_for(rw, (loop_range){sym_int(ctx, 0), size, sym_int(ctx, step)}, (ir_values){0});
-  rewriter_at_end(rw, ir_body(loop));
-  position.at[dim] = sym_add(ctx, offset, sym_of(ctx, loop_ivs(loop).at[0]));
-  request_lines(p, position, dim + 1, budget);
-  rewriter_after(rw, loop);
-}
-
-static ir_value *build_buffer(rewriter *rw, ir_value *tensor) {
-  int_span strides = VEC_NEW(rw->scratch, int_span, ir_rank(tensor));
-  for (size_t dim = 0; dim < strides.count; dim++) strides.at[dim] = IR_DYNAMIC;
-  const ir_type *type = ir_type_strided_memref(rw->ctx, tensor->type->shape, tensor->type->element,
-                                               strides, IR_DYNAMIC);
-  return ir_result(
-      rewriter_build(rw, &(ir_op_state){IR_BUFFERIZATION_TO_BUFFER, .operands = VALUES(tensor),
-                                        .types = TYPES(type),
-                                        .attrs = ATTRS({"read_only", ir_attr_unit(rw->ctx)})}));
+  if (cache_lines_request_share(lines, p->box, share, shares)) return KILN_OK;
+  return diag_error(call->diag, call->op->loc,
+                    "the tile is too large, or has no known bound, to be shared out; leave out "
+                    "`over`");
 }
 
 static kiln_status apply_prefetch(entry_call *call) {
@@ -240,17 +230,23 @@ static kiln_status apply_prefetch(entry_call *call) {
   if (distance > MAX_DISTANCE)
     return diag_invalid(call->diag, NULL, "`distance` must be at most %d", MAX_DISTANCE);
   prefetching p = {call};
-  TRY(find_loop(&p));
+  TRY(find_loops(&p));
   TRY(find_box(&p, inputs.at[operand]));
-  find_steps(&p);
 
   rewriter_before(rw, p.loop);
-  p.buffer = build_buffer(rw, p.whole);
-  rewriter_after(rw, p.slicer);
+  cache_lines lines = cache_lines_of(rw, p.whole, call->target->cache_line);
+  bool is_inside = ir_contains(p.innermost, p.slicer);
+  if (is_inside)
+    rewriter_after(rw, p.slicer);
+  else
+    rewriter_before(rw, ir_body(p.innermost)->first);
+  build_later_trip(&p, distance);
   for (size_t dim = 0; dim < p.box.offsets.count; dim++)
-    p.box.offsets.at[dim] = build_ahead(&p, p.box.offsets.at[dim], distance);
-  skip_repeated_lines(&p);
-  request_lines(&p, VEC_COPY(call->scratch, p.box.offsets), 0, MAX_UNROLLED);
+    p.box.offsets.at[dim] = build_ahead(&p, p.box.offsets.at[dim]);
+  if (datum_given(call->args[OVER]))
+    return spread(&p, &lines, is_inside ? ir_parent(p.slicer) : p.innermost);
+  skip_repeated_lines(&p, &lines);
+  cache_lines_request(&lines, p.box);
   return KILN_OK;
 }
 
@@ -260,11 +256,18 @@ const registry_entry prefetch_entry = {
     .group = "Data movement",
     .doc = "On each trip of a loop, prefetches the part of an input that the op will read "
            "`distance` trips later, with one request for each cache line. A request never faults. "
-           "Call it after fusing and packing, and before `vectorize`.",
+           "Call it after fusing and before `vectorize`. Before `pack_operand` it fetches what "
+           "the copy will read, and after it the packed tiles.",
     .params = {{"operand", PARAM_POSITIVE, "The input, counted from 1."},
-               {"at", PARAM_HANDLE, "A sequential loop around the op. Default: the innermost.",
+               {"at", PARAM_HANDLE,
+                "A loop around the op, or several whose trips count as one sequence. Default: the "
+                "innermost.",
                 .option = true},
-               {"distance", PARAM_POSITIVE, "How many trips ahead. Default: 1.", .option = true}},
+               {"distance", PARAM_POSITIVE, "How many trips ahead. Default: 1.", .option = true},
+               {"over", PARAM_HANDLE,
+                "A loop inside `at`. The requests are shared out evenly among all its trips, so "
+                "that a large tile arrives while the op computes.",
+                .option = true}},
     .example = "matmul:prefetch(2, { at = depth, distance = 8 })",
     .apply = apply_prefetch,
 };

@@ -9,17 +9,24 @@
 #include "transform/structured/padding.h"
 #include "transform/structured/reindex.h"
 
-enum { OPERAND, AT, ORDER };
+enum { OPERAND, AT, ORDER, FIRST };
+
+// An induction variable that picks the tile, and the buffer's dimension for it.
+typedef struct {
+  const ir_op *loop;
+  size_t iv, dim;
+} picker;
 
 typedef struct {
   entry_call *call;
   ir_op *op;
   ir_op *outermost; // The buffer is filled in front of this: a loop around `op`, or `op`.
   ir_value *tile;
-  int_span order; // Of the tile's dimensions in the buffer.
-  ptr_map needed; // The values inside `outermost` that the tile is made from.
-  ir_ops picking; // The loops whose induction variables are among them, outermost first.
-  ir_ops filling; // Their copies.
+  int_span order;      // Of the tile's dimensions in the buffer.
+  ptr_map needed;      // The values inside `outermost` that the tile is made from.
+  ir_ops picking;      // The loops whose induction variables are among them, outermost first.
+  VEC(picker) pickers; // Those variables, in the order of the loops that fill the buffer.
+  ir_ops filling;      // These loops.
   ir_op *copy;
   bool refills; // The tile is a fill, which the buffer gets instead of a copy.
   ir_mapping mapping;
@@ -144,6 +151,7 @@ static kiln_status buffer_shape(packing *p, syms *shape, syms *trips) {
             "the step of a loop around the op is not constant; pack inside that loop");
       TRY(reserve(p, sym_ceildiv(ctx, sym_sub(ctx, range.upper, range.lower), range.step->constant),
                   shape));
+      VEC_PUSH(ctx->scratch, p->pickers, ((picker){loop, iv, trips->count}));
       VEC_PUSH(ctx->scratch, *trips, trip_number(ctx, loop, iv));
     }
   }
@@ -205,23 +213,37 @@ static loop_range copy_range(packing *p, const ir_op *loop, size_t iv) {
   return loop_range_mapped(ctx, loop, iv, &p->mapping);
 }
 
-// Fills `buffer` from induction variable `iv` of picking loop `index` on; `level` came before it.
-static ir_value *fill(packing *p, ir_value *buffer, size_t index, size_t iv, size_t level) {
-  if (index == p->picking.count) return copy_tile(p, buffer, level);
-  const ir_op *original = p->picking.at[index];
-  if (iv == loop_ivs(original).count) return fill(p, buffer, index + 1, 0, level);
-  if (!picks(p, original, iv)) return fill(p, buffer, index, iv + 1, level);
+// Moves the variables of the loop `first` to the front.
+static kiln_status order_pickers(packing *p) {
+  entry_call *call = p->call;
+  size_t moved = 0;
+  for (size_t i = 0; i < p->pickers.count; i++) {
+    picker it = p->pickers.at[i];
+    if (!ir_ops_contain(call->args[FIRST].ops, it.loop)) continue;
+    loop_range range = loop_range_of(call->ctx, it.loop, it.iv);
+    if (sym_varies_in(range.lower, p->outermost) || sym_varies_in(range.upper, p->outermost))
+      return diag_error(call->diag, it.loop->loc,
+                        "this loop's range depends on a loop around it, so it cannot come first");
+    memmove(&p->pickers.at[moved + 1], &p->pickers.at[moved], (i - moved) * sizeof it);
+    p->pickers.at[moved++] = it;
+  }
+  if (moved) return KILN_OK;
+  return diag_error(call->diag, p->op->loc, "`first` is no loop inside `at` that picks the tile");
+}
 
+// Fills `buffer` with the loops for the pickers from `level` on.
+static ir_value *fill(packing *p, ir_value *buffer, size_t level) {
+  if (level == p->pickers.count) return copy_tile(p, buffer, level);
   rewriter *rw = p->call->rw;
-  ir_op *loop = scf_for(rw, copy_range(p, original, iv), VALUES(buffer));
+  picker it = p->pickers.at[level];
+  ir_op *loop = scf_for(rw, copy_range(p, it.loop, it.iv), VALUES(buffer));
   VEC_PUSH(rw->scratch, p->filling, loop);
-  ir_map_value(rw->ctx, &p->mapping, loop_ivs(original).at[iv], loop_ivs(loop).at[0]);
+  ir_map_value(rw->ctx, &p->mapping, loop_ivs(it.loop).at[it.iv], loop_ivs(loop).at[0]);
   rewriter_at_end(rw, ir_body(loop));
   slice row = slice_all(rw->ctx, buffer);
-  row.offsets.at[level] = trip_number(rw->ctx, loop, 0);
-  row.sizes.at[level] = sym_int(rw->ctx, 1);
-  ir_value *filled =
-      fill(p, slice_extract(rw, loop_carried(loop).at[0], row), index, iv + 1, level + 1);
+  row.offsets.at[it.dim] = trip_number(rw->ctx, loop, 0);
+  row.sizes.at[it.dim] = sym_int(rw->ctx, 1);
+  ir_value *filled = fill(p, slice_extract(rw, loop_carried(loop).at[0], row), level + 1);
   loop_yield_tile(rw, loop, 0, filled, row);
   rewriter_after(rw, loop);
   return ir_result(loop);
@@ -295,6 +317,8 @@ static kiln_status promote(packing *p, size_t operand) {
     return diag_error(
         call->diag, p->op->loc,
         "an init that loops update keeps its layout; leave out `order`, or pack it before tiling");
+  if (datum_given(call->args[FIRST]))
+    return diag_error(call->diag, p->op->loc, "no loops copy an init, so none can come `first`");
   ir_value *own = p->tile;
   TRY(find_accumulator(p, &operand));
   if (ir_rank(p->tile) != ir_rank(own))
@@ -325,7 +349,8 @@ static kiln_status apply_pack_operand(entry_call *call) {
   TRY(find_needed(&p));
   syms shape = {0}, trips = {0};
   TRY(buffer_shape(&p, &shape, &trips));
-  ir_value *buffer = fill(&p, tensor_empty(call->rw, shape, p.tile->type->element), 0, 0, 0);
+  if (datum_given(call->args[FIRST])) TRY(order_pickers(&p));
+  ir_value *buffer = fill(&p, tensor_empty(call->rw, shape, p.tile->type->element), 0);
   use_buffer(&p, p.op, operand, buffer, trips);
   erase_dead_bookkeeping(call->rw, VALUES(p.tile));
   entry_return_op(call, p.copy);
@@ -347,7 +372,10 @@ const registry_entry pack_operand_entry = {
                 "A loop around the op, or the function. Default: right before the op.",
                 .option = true},
                {"order", PARAM_LOOPS,
-                "The loops that become the tile's last dimensions, in this order.",
+                "The loops that become the tile's last dimensions, in this order.", .option = true},
+               {"first", PARAM_HANDLE,
+                "A loop that picks the tile, to be the outermost of those that copy. The layout "
+                "stays the same, but tiles that lie side by side can be read row by row.",
                 .option = true}},
     .returns = "The copy, for an init also the one back; and the loops around it as one handle.",
     .return_types = "kiln.Handle, kiln.Handle",

@@ -21,6 +21,16 @@
 // RUN: exits 2 kiln opt %{linear} --function=static -e '%{ops} relu:tile_and_fuse({ 4 }) relu:pack_operand(1, { at = func })' | FileCheck %s --check-prefix=COMPUTED
 // COMPUTED: error: {{.*}}computed by linalg.matmul inside the loops
 
+// `first` changes the order of the copying loops, and not the buffer.
+// RUN: %same %{linear} -e '%{ops} local _, _, depth = matmul:tile({ 4, 8, 3 }) matmul:pack_operand(2, { at = func, first = depth })'
+// RUN: kiln opt %{linear} --function=static -e '%{ops} local _, _, depth = matmul:tile({ 4, 8, 2 }) local _, loops = matmul:pack_operand(2, { at = func, first = depth }) assert(loops[1]:loops()[1].step == 2 and loops[2]:loops()[1].step == 8)' | grep 'tensor.empty() : tensor<3x4x2x8xf32>'
+// RUN: exits 2 kiln opt %{linear} --function=static -e '%{ops} matmul:pack_operand(2, { at = func, first = matmul:tile({ 4 }) })' | FileCheck %s --check-prefix=PICKS
+// PICKS: error: {{.*}}`first` is no loop inside `at` that picks the tile
+// RUN: exits 2 kiln opt %{linear} --function=static -e '%{ops} matmul:tile({ n = 8 }) matmul:pack_operand(2, { at = func, first = matmul:tile({ n = 2 }) })' | FileCheck %s --check-prefix=DEPENDS
+// DEPENDS: error: {{.*}}this loop's range depends on a loop around it
+// RUN: exits 2 kiln opt %{linear} --function=static -e '%{ops} matmul:pack_operand(3, { at = func, first = matmul:tile({ 4 }) })' | FileCheck %s --check-prefix=NO_LOOPS
+// NO_LOOPS: error: {{.*}}no loops copy an init
+
 // An init is updated in the buffer and copied back; a fill goes straight there.
 // RUN: %same %{linear} -e '%{ops} assert(#matmul:pack_operand(3, { order = { "m" } }) == 2)'
 // RUN: kiln opt %{linear} -e '%{ops} assert(#matmul:pack_operand(3, { order = { "m" } }) == 2)' | mlir-opt -o /dev/null

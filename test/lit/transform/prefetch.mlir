@@ -34,13 +34,32 @@
 // RUN: %same %{linear} %{steps}
 // RUN: kiln opt %{linear} %{steps} | mlir-opt -o /dev/null
 
+// After a task's last slab comes the next task's first. Each row of blocks asks for a part of it.
+// REDEFINE: %{steps} = -e '%{ops} local tasks = matmul:tile({ 12, 16 }, { parallel = true }) local slabs = matmul:tile({ k = 4 }) matmul:prefetch(2, { at = tasks + slabs, over = matmul:tile({ 3 }) }) matmul:pack_operand(2, { at = slabs })'
+// RUN: %same %{linear} %{steps}
+// RUN: %same %{linear} --function=dynamic --input=29x9xf32=2 --input=9x33xf32=3 --input=33xf32=1 %{steps}
+// RUN: %same %{linear} --function=dynamic --input=2x0xf32=2 --input=0x3xf32=3 --input=3xf32=1 %{steps}
+// RUN: kiln opt %{linear} %{steps} | mlir-opt -o /dev/null
+// RUN: kiln opt %{linear} --function=static -e '%{ops} local tasks = matmul:tile({ n = 16 }, { parallel = true }) local slabs = matmul:tile({ k = 4 }) matmul:prefetch(2, { at = tasks + slabs, over = matmul:tile({ 4 }) })' | FileCheck %s --check-prefix=SHARED
+// SHARED: scf.forall (%[[N:[^ ]+]]) =
+// SHARED: scf.for %[[K:[^ ]+]] =
+// SHARED: scf.for %[[M:[^ ]+]] =
+// SHARED-NEXT: %[[ROW:[^ ]+]] = affine.apply affine_map<(d0, d1) -> (d0 + d1 floordiv 4 - ((d0 floordiv 4 + 1) floordiv 2) * 8 + 4)>(%[[K]], %[[M]])
+// SHARED-NEXT: %[[COLUMN:[^ ]+]] = affine.apply affine_map<(d0, d1) -> (d0 + ((d1 floordiv 4 + 1) floordiv 2) * 16)>(%[[N]], %[[K]])
+// SHARED-NEXT: memref.prefetch %{{.*}}[%[[ROW]], %[[COLUMN]]], read, locality<2>
+// SHARED-NOT: memref.prefetch
+
 // Refusals.
 // RUN: exits 2 kiln opt %{linear} --function=static -e '%{ops} matmul:prefetch(1)' | FileCheck %s --check-prefix=LOOP
 // LOOP: error: {{.*}}the op is in no loop
 // RUN: exits 2 kiln opt %{linear} --function=static -e '%{ops} matmul:tile({ 4 }) matmul:prefetch(1, { at = relu:tile({ 4 }) })' | FileCheck %s --check-prefix=AT
 // AT: error: {{.*}}`at` is not around the op
-// RUN: exits 2 kiln opt %{linear} --function=static -e '%{ops} matmul:tile({ 4 }, { parallel = true }) matmul:prefetch(1)' | FileCheck %s --check-prefix=PARALLEL
-// PARALLEL: error: {{.*}}the loop is parallel
+// RUN: exits 2 kiln opt %{linear} --function=static -e '%{ops} local rows, columns = matmul:tile({ 4, 8 }) matmul:prefetch(2, { at = columns, over = rows })' | FileCheck %s --check-prefix=OVER
+// OVER: error: {{.*}}`over` must be a loop around the op, inside the one that picks the tile
+// RUN: exits 2 kiln opt %{linear} --function=dynamic -e '%{ops} local rows, columns = matmul:tile({ 4, 8 }) matmul:prefetch(1, { at = rows, over = columns })' | FileCheck %s --check-prefix=TRIPS
+// TRIPS: error: {{.*}}no known bound on them
+// RUN: exits 2 kiln opt %{linear} --function=dynamic -e '%{ops} local rows = matmul:tile({ 4 }) matmul:prefetch(1, { at = rows, over = matmul:tile({ 1 }) })' | FileCheck %s --check-prefix=UNBOUNDED
+// UNBOUNDED: error: {{.*}}the tile is too large, or has no known bound
 // RUN: exits 2 kiln opt %{linear} --function=static -e '%{ops} matmul:tile({ 4 }) matmul:prefetch(2)' | FileCheck %s --check-prefix=STILL
 // STILL: error: {{.*}}cannot be shown to move from trip to trip
 // RUN: exits 2 kiln opt %{linear} --function=static -e '%{ops} relu:tile_and_fuse({ 4 }) relu:prefetch(1)' | FileCheck %s --check-prefix=MADE
