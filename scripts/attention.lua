@@ -6,6 +6,7 @@ local contraction = require "kiln.contraction"
 local fusion = require "kiln.fusion"
 local online = require "kiln.online"
 local shapes = require "kiln.shapes"
+local sizes = require "kiln.contraction.sizes"
 
 local M = {}
 
@@ -197,7 +198,7 @@ end
 ---@param target kiln.Target
 ---@param packs boolean # Whether each panel of the right operand is copied first.
 local function multiply(op, roles, target, packs)
-  local rows, columns = contraction.block_shape(op, roles, target)
+  local rows, columns = sizes.block(op, roles, target)
   local start = op:producer(3):filter(elementwise)
   local across, down = op:tile(
     { [roles.columns.name] = columns, [roles.rows.name] = rows },
@@ -222,7 +223,7 @@ end
 ---@param target kiln.Target
 ---@return boolean
 local function has_dense_values(output, roles, target)
-  local _, columns = contraction.block_shape(output, roles, target)
+  local _, columns = sizes.block(output, roles, target)
   local loops = output:maps()[roles.right].loops
   return loops[#loops] == roles.columns.name and loops[#loops - 1] == roles.depth.name
     and shapes.extent(roles.columns) <= columns

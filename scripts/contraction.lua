@@ -1,20 +1,26 @@
 -- The strategy for matrix products and their kin, convolutions included. Each task takes a panel of
--- columns, copies its share of the right-hand operand to where it is contiguous and stays in the L2
--- cache, and walks down the rows one block of registers at a time.
+-- columns, copies its share of the right-hand operand, a slab at a time, to where it is contiguous
+-- and stays in the L2 cache, and walks down the rows one block of registers at a time. Meanwhile
+-- the next slab is on its way from memory.
 local kiln = require "kiln"
 local dot = require "kiln.contraction.dot"
 local fusion = require "kiln.fusion"
+local layout = require "kiln.reduction.layout"
 local shapes = require "kiln.shapes"
+local sizes = require "kiln.contraction.sizes"
+local vectors = require "kiln.reduction.vectors"
 
 local M = {}
 
 local elementwise = kiln.match.elementwise()
+local CHUNK = 32 -- Steps along the depth between two requests for data.
 
 ---@class kiln.Product
 ---@field rows kiln.LoopInfo # Only the left operand runs along it.
 ---@field columns kiln.LoopInfo # Only the right operand and the result run along it.
 ---@field depth kiln.LoopInfo # The innermost reduction loop.
 ---@field right integer # Which input is the right operand.
+---@field streams? boolean # Whether that lies along the columns in memory.
 
 ---Finds the loops that a register block spans, or refuses an op that has none.
 ---@param op kiln.Handle
@@ -35,60 +41,8 @@ function M.roles(op)
     end
   end
   if not rows or not depth then kiln.refuse("it has no rows that share the right operand", op) end
-  return { rows = rows, columns = columns, depth = depth, right = right }
-end
-
----The largest block of accumulators that leaves registers for a row of the right operand and for
----one element of the left.
----@param op kiln.Handle
----@param product kiln.Product
----@param target kiln.Target
----@return integer rows, integer columns
-function M.block_shape(op, product, target)
-  local lanes = shapes.lanes(op, target)
-  local needed = (shapes.extent(product.columns) + lanes - 1) // lanes
-  local vectors = math.max(math.min(needed, target.vector_registers // 8), 1)
-  local rows = math.min((target.vector_registers - vectors - 2) // vectors, 8)
-  return kiln.param("block_rows", { rows, 4 }), lanes * kiln.param("block_vectors", { vectors, 2 })
-end
-
----How many columns a task takes: one block's, or with a short reduction as many blocks' as make a
----quarter of the L2 cache, so that the result is written in long runs.
----@param op kiln.Handle
----@param product kiln.Product
----@param columns integer
----@param target kiln.Target
----@return integer
-local function panel_width(op, product, columns, target)
-  local depth = shapes.points(op)
-  for _, loop in ipairs(op:loops()) do
-    if loop.kind == "parallel" then depth = depth / math.max(shapes.extent(loop), 1) end
-  end
-  local bytes = math.max(depth, 1) * columns * op:inputs()[product.right]:type().bytes
-  local blocks = math.min(target.l2_bytes / 4 / bytes, shapes.extent(product.columns) / columns, 16)
-  return columns * math.max(math.floor(blocks), 1)
-end
-
----Tile sizes for the tasks: one panel of columns each, and all rows unless that makes too few.
----@param op kiln.Handle
----@param product kiln.Product
----@param rows integer
----@param width integer
----@return kiln.NamedSizes
-local function task_sizes(op, product, rows, width)
-  local sizes, tasks = { [product.columns.name] = width }, 1.0
-  for _, loop in ipairs(op:loops()) do
-    if loop.kind == "parallel" and loop.name ~= product.rows.name then
-      tasks = tasks * math.ceil(shapes.extent(loop) / (sizes[loop.name] or 1))
-    end
-  end
-  -- Each task packs its own panel, which takes about as long as a few rows do.
-  local share = math.floor(math.min(shapes.extent(product.rows) * tasks / 16, 1 << 30))
-  local is_enough = tasks >= 16 and product.columns.bound
-  sizes[product.rows.name] = is_enough and 0 or shapes.round_up(math.max(share, 128), rows)
-  sizes = shapes.tile_sizes(op, "parallel", sizes)
-  sizes[product.columns.name] = width
-  return sizes
+  local streams = maps[right].contiguous == columns.name
+  return { rows = rows, columns = columns, depth = depth, right = right, streams = streams }
 end
 
 ---Whether a convolution's vectors would run along rows of the image that are short or strided, as
@@ -108,46 +62,117 @@ local function needs_patches(op, target)
   return false
 end
 
+---Gives each task a block of the depth, if the result is small and the depth long.
+---@param op kiln.Handle
+---@param product kiln.Product
+---@param target kiln.Target
+---@return kiln.Handle? tasks
+local function split_depth(op, product, target)
+  local count = sizes.depth_blocks(product, sizes.choose(op, product, target))
+  if count < 2 or not layout.may_reorder(op, target) then return nil end
+  local _, merge, tasks, init = op:split_reduction(product.depth.name, count, { parallel = true })
+  fusion.fuse({ init }, tasks)
+  kiln.try(vectors.by_layout, merge, target)
+  return tasks
+end
+
+---Makes the loop over panels, and moves the op's neighbours into it.
+---@param op kiln.Handle
+---@param product kiln.Product
+---@param size kiln.ProductSizes
+---@return kiln.Handle tasks
+---@return kiln.Handle[] neighbours
+local function distribute(op, product, size)
+  local neighbours, columns = fusion.producers(op), product.columns.name
+  local share = shapes.tile_sizes(op, "parallel", { [product.rows.name] = size.height })
+  share[columns] = size.width
+  -- Panels vary fastest, so that threads read the same rows of the left operand together.
+  local tasks = op:tile(share, { parallel = true, order = shapes.order_ending_in(op, { columns }) })
+  fusion.fuse(neighbours, tasks)
+  local consumers = fusion.fuse_consumers(tasks, elementwise)
+  return tasks, table.move(consumers, 1, #consumers, #neighbours + 1, neighbours)
+end
+
+---@class kiln.ProductLoops
+---@field outer kiln.Handle # The tasks, and the loops over slabs.
+---@field slab kiln.Handle # The innermost of them.
+---@field down kiln.Handle
+---@field across? kiln.Handle
+
+---Tiles a task down to a block. The neighbours follow, unless there are several slabs.
+---@param op kiln.Handle
+---@param product kiln.Product
+---@param size kiln.ProductSizes
+---@param tasks kiln.Handle
+---@param neighbours kiln.Handle[]
+---@return kiln.ProductLoops
+local function tile_to_blocks(op, product, size, tasks, neighbours)
+  local outer, slab, k = tasks, tasks, product.depth.name
+  if size.depth < (product.depth.bound or size.packs and math.huge or 0) then
+    for _, loop in ipairs({ op:tile(shapes.tile_sizes(op, "reduction", { [k] = size.depth })) }) do
+      outer, slab, neighbours = outer + loop, loop, {}
+    end
+  end
+  local down, across = op:tile({ [product.rows.name] = size.rows }), nil
+  if size.width > size.columns then across = op:tile({ [product.columns.name] = size.columns }) end
+  fusion.fuse(neighbours, down, across)
+  op:tile(shapes.tile_sizes(op, "reduction", { [k] = 0 }))
+  return { outer = outer, slab = slab, down = down, across = across }
+end
+
+---Copies each slab, and requests the next one a little at a time.
+---@param op kiln.Handle
+---@param product kiln.Product
+---@param size kiln.ProductSizes
+---@param loops kiln.ProductLoops
+---@param is_stored boolean # False if the copy is to make the right operand, too.
+---@return kiln.Handle copy
+local function pack_slabs(op, product, size, loops, is_stored)
+  local chunks = op:tile({ [product.depth.name] = CHUNK })
+  if is_stored then
+    kiln.try(op.prefetch, op, product.right, { at = loops.outer, over = chunks })
+  end
+  if size.prefetches_rows then
+    kiln.try(op.prefetch, op, 3 - product.right, { at = loops.outer + loops.down, over = chunks })
+  end
+  local first = product.streams and chunks or nil
+  local copy, around = op:pack_operand(product.right, {
+    at = loops.slab, order = { product.columns.name }, first = first,
+  })
+  if loops.across then around[first and 2 or 1]:peel() end
+  return copy
+end
+
 ---Computes a product one register block at a time, with the reduction innermost.
 ---@param op kiln.Handle
 ---@param target kiln.Target
 ---@return kiln.Handle # The outermost loop. The neighbours in it are still to be vectorized.
 function M.schedule(op, target)
   local patches = needs_patches(op, target) and op:im2col() or nil
-  local is_contraction = op:maps()[1].projection and op:maps()[2].projection
   local makers = dot.prepare(op)
-  local product, neighbours = M.roles(op), fusion.producers(op)
-  local rows, columns = M.block_shape(op, product, target)
-  local width = panel_width(op, product, columns, target)
-  -- Panels vary fastest, so that threads read the same rows of the left operand together.
-  local order = shapes.order_ending_in(op, { product.columns.name })
-  local tasks = op:tile(task_sizes(op, product, rows, width), { parallel = true, order = order })
-  fusion.fuse(neighbours, tasks)
+  local blocks = not patches and split_depth(op, M.roles(op), target)
+  local product = M.roles(op)
+  local size = sizes.choose(op, product, target)
+  if blocks then size.height = shapes.extent(product.rows) end
+  local tasks, neighbours = distribute(op, product, size)
   fusion.fuse({ patches }, tasks)
-  local consumers = fusion.fuse_consumers(tasks, elementwise)
-  table.move(consumers, 1, #consumers, #neighbours + 1, neighbours)
-
-  local panel = tasks
-  local is_packed = is_contraction and shapes.extent(product.rows) > rows
-  local depth = target.l2_bytes // 2 // (columns * op:inputs()[product.right]:type().bytes)
-  if is_packed and not (product.depth.bound and product.depth.bound <= depth) then
-    local slabs = { op:tile(shapes.tile_sizes(op, "reduction", { [product.depth.name] = depth })) }
-    panel, neighbours = slabs[#slabs], {}
-  end
-  local down = op:tile({ [product.rows.name] = rows })
-  local across = width > columns and op:tile({ [product.columns.name] = columns }) or nil
-  fusion.fuse(neighbours, down, across)
-  if is_packed then
-    op:pack_operand(product.right, { at = panel, order = { product.columns.name } })
-  end
+  local loops = tile_to_blocks(op, product, size, tasks, neighbours)
+  local copy = size.packs and pack_slabs(op, product, size, loops, #makers == 0)
 
   op:tile(shapes.tile_sizes(op, "reduction", {}))
-  if across then across:peel() end
-  down:peel()
-  if not across then tasks:peel({ along = "d" .. #tasks:loops() - 1 }) end
+  if loops.across then loops.across:peel() end
+  loops.down:peel()
+  if not loops.across then tasks:peel({ along = "d" .. #tasks:loops() - 1 }) end
   op:vectorize()
   dot.finish(makers, tasks)
-  return tasks
+  for _, fill in ipairs(loops.down:find("linalg.fill")) do
+    kiln.try(fill.vectorize, fill)
+  end
+  if copy and product.streams and #makers == 0 then
+    copy:tile({ 1 })
+    copy:vectorize()
+  end
+  return blocks or tasks
 end
 
 return M
