@@ -27,6 +27,9 @@ KILN_API void kiln_context_destroy(kiln_context *context);
 KILN_API const char *kiln_context_message(const kiln_context *context);
 
 // Options have the names and values of `kiln compile`'s flags. A NULL value restores the default.
+//   "target"    "cpu" (default), "cuda" or "cuda-sim"
+//   "arch"      for the last two: "sm_80" (default) or "sm_90"
+//   "allow"     "tf32" lets tensor cores narrow f32 inputs
 //   "cpu"       "host" (default), "x86-64-v3", ...
 //   "exact"     "true" forbids FMA and steps that change rounding
 //   "param"     "NAME=VALUE" sets one `kiln.param`; NULL forgets them all

@@ -17,6 +17,8 @@ static const double LOOSE = 0x1p-6;
 static const double ERROR_MULTIPLE = 16, LARGEST_SHARE = 0x1p-13;
 // At most this share of an error remains in `f64`, if it comes from rounding.
 static const double REMAINING_SHARE = 0x1p-8;
+// Where tensor cores narrow their inputs to 11 bits, this share of the largest element is added.
+static const double NARROWED_SHARE = 0x1p-8;
 
 kiln_status judge_create(diag_engine *diag, const dispatch_source *source,
                          const judge_options *options, dispatch_judge *out) {
@@ -152,9 +154,10 @@ static bool may_round(const dispatch_judge *j, const schedule_prefix *schedule) 
   const judge_options *o = &j->options;
   if (o->allowed.atol == 0 && o->allowed.rtol == 0) return false;
   if (!o->target->exact && (!schedule || schedule->may_reorder)) return true;
+  bool has_other_math = o->engine != o->reference || o->target->kind == TARGET_CUDA;
   IR_WALK (op, j->source->func) {
     bool approximates = ir_has_trait(op, IR_TRAIT_INEXACT) || ir_is(op, IR_LINALG_SOFTMAX);
-    if (approximates && (!schedule || o->engine != o->reference)) return true;
+    if (approximates && (!schedule || has_other_math)) return true;
     if (ir_is(op, IR_ARITH_MULF) && ir_result(op)->type->scalar.width >= 32 && !o->target->exact)
       return true;
   }
@@ -207,7 +210,22 @@ static kiln_status judge_widened(trial *t, schedule_prefix *schedule, const host
   return status;
 }
 
+static bool may_narrow(const trial *t, const schedule_prefix *schedule) {
+  return t->judge->options.target->allows_tf32 && (!schedule || schedule->may_reorder);
+}
+
+// The bounds know nothing of narrowed inputs. A mistake that hides in the radius shows in `f64`.
+static kiln_status judge_narrowed(trial *t, schedule_prefix *schedule) {
+  const host_tensor *wide;
+  TRY(reference_for(t, REFERENCE_WIDE, &wide));
+  if (!wide) return convict(t, t->got, t->in_order, t->suspects, "");
+  double radius = estimate_radius(t, wide) + NARROWED_SHARE * largest_distance(wide, NULL);
+  TRY(require_within(t, &(range){NULL, wide, radius}, t->got, t->in_order, ""));
+  return schedule && widen_matters(t->judge->source->func) ? judge_widened(t, schedule, wide) : KILN_OK;
+}
+
 static kiln_status judge_rounding(trial *t, schedule_prefix *schedule) {
+  if (may_narrow(t, schedule)) return judge_narrowed(t, schedule);
   const host_tensor *ends, *wide;
   TRY(reference_for(t, REFERENCE_BOUNDS, &ends));
   if (ends) TRY(require_within(t, &(range){ends}, t->got, t->in_order, ""));

@@ -139,6 +139,7 @@ static kiln_status create_judge(const pipeline *p, const ir_op *func, const judg
     return diag_bug(diag, func->loc, "the model could not be read a second time");
   target_info *target = arena_copy(&r->memory, r->program->options.target, 1, sizeof *target);
   target->exact = options->target->exact;
+  target->allows_tf32 = options->target->allows_tf32;
   judge_options own = *options;
   own.engine = ENGINE_CPU;
   own.target = target;

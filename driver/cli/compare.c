@@ -1,6 +1,7 @@
 // compare.c: `kiln compare`, which times variants of a schedule and measures their errors.
 #include "driver/cli/call.h"
 
+#include "backends/cuda/cuda.h"
 #include "core/ops/func.h"
 #include "driver/cli/report.h"
 #include "driver/cli/timing.h"
@@ -137,9 +138,12 @@ static void print_heading(const comparison *c, strbuf *out) {
   if (comparison_is_compute_bound(c))
     strbuf_printf(out, " and does %.4g MFLOP", 1e-6 * c->operations);
   double limit = comparison_limit_seconds(c);
-  strbuf_printf(out, "; on %zu thread%s %s takes %.4g ms (%.1f %s)\n\n", c->threads,
-                c->threads == 1 ? "" : "s",
-                comparison_is_compute_bound(c) ? "peak arithmetic" : "a plain read", 1e3 * limit,
+  if (c->target->kind == TARGET_CUDA)
+    strbuf_printf(out, "; %s a plain copy", c->target->simulated ? "in the simulator, whose times are not a GPU's," : "on the GPU");
+  else
+    strbuf_printf(out, "; on %zu thread%s %s", c->threads, c->threads == 1 ? "" : "s",
+                comparison_is_compute_bound(c) ? "peak arithmetic" : "a plain read");
+  strbuf_printf(out, " takes %.4g ms (%.1f %s)\n\n", 1e3 * limit,
                 limit > 0 ? comparison_giga_amount(c) / limit : 0, comparison_rate_unit(c));
 }
 
@@ -217,7 +221,7 @@ static json_t *row_json(const comparison *c, const comparison_row *row) {
   // clang-format on
 }
 
-static json_t *comparison_json(const comparison *c, const target_info *target) {
+static json_t *comparison_json(const comparison *c) {
   json_t *rows = json_array();
   for (size_t i = 0; i < c->rows.count; i++)
     json_array_append_new(rows, row_json(c, &c->rows.at[i]));
@@ -229,7 +233,7 @@ static json_t *comparison_json(const comparison *c, const target_info *target) {
   return json_pack("{s:i, s:o, s:s, s:I, s:I, s:o, s:{s:s, s:o, s:o, s:o}, s:o, s:o}",
       "version", JSON_VERSION,
       "function", report_string(c->function),
-      "cpu", target->cpu,
+      "cpu", c->target->cpu,
       "threads", (json_int_t)c->threads,
       "bytes", (json_int_t)c->bytes,
       "flops", isfinite(c->operations) ? json_integer(llround(c->operations)) : json_null(),
@@ -273,6 +277,7 @@ static kiln_status compare(comparing *c) {
   const settings *flags = &c->asked;
   TRY(check_flags(c));
   TRY(open_unscheduled(s, &c->call));
+  TRY(cuda_check_device(&s->diag, &s->target));
   TRY(list_variants(c));
   TRY(compile_variants(c));
   dispatch_source whole = dispatch_source_in_module(&s->files.memory, s->program->functions.at[0]);
@@ -288,7 +293,7 @@ static kiln_status compare(comparing *c) {
   comparison found;
   TRY(comparison_run(&options, c->compared, &found));
   if (flags->json)
-    report_append_json(comparison_json(&found, &s->target), &s->text);
+    report_append_json(comparison_json(&found), &s->text);
   else
     print_comparison(&found, &s->text);
   TRY(session_write(s));

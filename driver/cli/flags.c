@@ -438,6 +438,8 @@ static kiln_status check_together(const parser *p) {
   const settings *s = p->out;
   if (s->cpu && engine_is_gpu((engine_kind)s->engine))
     return diag_invalid(p->diag, NULL, "--cpu is not for a GPU target, which takes --arch");
+  if (engine_is_gpu((engine_kind)s->check_engine))
+    return diag_invalid(p->diag, NULL, "the unscheduled program runs on `cpu` or `ref`, not on a GPU");
   if (s->script && s->inline_script)
     return diag_invalid(p->diag, NULL, "give either --script or -e, not both");
   if (s->script && str_equal(s->script, "none") && s->params.count && p->command != COMMAND_COMPARE)

@@ -46,7 +46,7 @@ kiln_status yardstick_create(diag_engine *diag, const dispatch_source *source,
   reference_set_arguments(out->references, arguments);
   TRY(reference_get(out->references, diag, REFERENCE_IN_ORDER, &out->in_order));
   if (sums_in_f64(source->func)) {
-    target_info free_order = *target;
+    target_info free_order = *options.target;
     free_order.exact = false;
     runner_options compiling = {ENGINE_CPU, threads, reference_script(&free_order)};
     return compensate(diag, source, compiling, out);

@@ -105,6 +105,8 @@ static dtype arithmetic_type(const ir_op *func) {
 
 static kiln_status create_probes(comparer *c) {
   const comparison_options *o = c->options;
+  if (o->target->kind == TARGET_CUDA)
+    return limit_probe_copies(c->diag, o->target, c->out->bytes, c->reads);
   for (size_t i = 0; i < READ_PROBES; i++) {
     TRY(limit_probe_reads(c->diag, o->target, c->out->threads, c->out->bytes, READ_STREAMS[i],
                           i ? &c->reads[0] : NULL, &c->reads[i]));
@@ -163,7 +165,7 @@ static kiln_status compare(comparer *c, variants compared) {
 kiln_status comparison_run(const comparison_options *options, variants compared, comparison *out) {
   const ir_op *func = options->source->func;
   comparer c = {options, options->ctx->diag, options->ctx->memory, out};
-  *out = (comparison){func_name(func),
+  *out = (comparison){func_name(func), options->target,
                       options->threads ? options->threads : thread_pool_available_cpus()};
   out->rows = VEC_NEW(c.memory, __typeof__(out->rows), compared.count);
   c.results = ARENA_ARRAY(c.memory, host_tensor, func_type(func)->results.count);

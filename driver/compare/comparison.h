@@ -27,9 +27,10 @@ typedef struct {
 
 typedef struct {
   const char *function;
+  const target_info *target;
   size_t threads;
   double bytes, operations;    // Of one call. The second is NAN if it is unknown.
-  double byte_rate;            // Of a plain read, for each second.
+  double byte_rate;            // Of a plain read, or a GPU's copy, for each second.
   double operation_rate;       // Of floats that are multiplied and added; NAN if there are none.
   hard_data_options hard_data; // Its kind is HARD_DATA_NONE if the function has no sum for it.
   VEC(comparison_row) rows;

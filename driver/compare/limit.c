@@ -1,4 +1,4 @@
-// limit.c: see limit.h. Both probes are a loop over tasks around a loop that carries vectors.
+// limit.c: see limit.h. A CPU's probes are a loop over tasks around a loop that carries vectors.
 #include "driver/compare/limit.h"
 
 #include <math.h>
@@ -105,18 +105,35 @@ static kiln_status fill_argument(diag_engine *diag, dtype type, int64_t count, h
   return KILN_OK;
 }
 
-static kiln_status create(diag_engine *diag, const target_info *target, size_t threads, dtype type,
-                          const probe_shape *shape, limit_probe *out) {
-  strbuf text = {0};
-  write_probe(shape, &text);
-  source_file *model = ARENA_NEW(&out->memory, source_file);
-  *model = (source_file){"<limit>", .length = text.length};
-  model->text = strbuf_finish(&text, &out->memory);
-  if (!out->argument.data) TRY(fill_argument(diag, type, shape->elements, &out->argument));
-  TRY(pipeline_create(diag, &(pipeline_options){model, .target = target}, &out->program));
+static kiln_status compile(diag_engine *diag, pipeline_options options, const char *text, size_t threads, limit_probe *out) {
+  source_file model = {"<limit>", text, strlen(text)};
+  options.model = arena_copy(&out->memory, &model, 1, sizeof model);
+  TRY(pipeline_create(diag, &options, &out->program));
   TRY(pipeline_compile(out->program));
   return executable_create(out->program, out->program->functions.at[0], ENGINE_CPU, threads,
                            &out->code);
+}
+
+static kiln_status create(diag_engine *diag, const target_info *target, size_t threads, dtype type,
+                          const probe_shape *shape, limit_probe *out) {
+  if (!out->argument.data) TRY(fill_argument(diag, type, shape->elements, &out->argument));
+  strbuf text = {0};
+  write_probe(shape, &text);
+  return compile(diag, (pipeline_options){.target = target}, strbuf_finish(&text, &out->memory), threads, out);
+}
+
+// Nothing folds a negation away.
+kiln_status limit_probe_copies(diag_engine *diag, const target_info *target, double bytes, limit_probe *out) {
+  int64_t count = max_i64(llround(bytes / 8), 1);
+  *out = (limit_probe){8 * (double)count};
+  TRY(fill_argument(diag, (dtype){DTYPE_F32, 32}, count, &out->argument));
+  pipeline_options options = {.target = target};
+  TRY(pipeline_default_script(diag, &options.script));
+  const char *text = arena_format(&out->memory,
+                                  "!data = tensor<%" PRId64 "xf32>\n"
+                                  "func.func @probe(%%data: !data) -> !data {\n"
+                                  "%%copy = arith.negf %%data : !data\nreturn %%copy : !data\n}\n", count);
+  return compile(diag, options, text, 1, out);
 }
 
 kiln_status limit_probe_reads(diag_engine *diag, const target_info *target, size_t threads,

@@ -1,6 +1,7 @@
 // solo.c: see solo.h.
 #include "driver/dispatch/solo.h"
 
+#include "backends/runtime/cuda_device.h"
 #include "core/ops/func.h"
 
 #include <stdlib.h>
@@ -29,6 +30,8 @@ kiln_status solo_call(solo *s, double *seconds) {
   double start = clock_seconds();
   kiln_status status = cpu_program_call(s->program, s->arguments, s->results, NULL);
   *seconds = clock_seconds() - start;
+  const cuda_device *device = cpu_program_device(s->program);
+  if (device && cuda_device_usage(device).seconds > 0) *seconds = cuda_device_usage(device).seconds;
   return status;
 }
 

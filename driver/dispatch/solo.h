@@ -18,6 +18,7 @@ kiln_status solo_load(diag_engine *diag, const dispatch_source *source, const ke
                       const target_info *target, size_t threads, const host_tensor *arguments,
                       solo *out);
 void solo_destroy(solo *s);
+// With a GPU, the time is that of its kernels.
 kiln_status solo_call(solo *s, double *seconds);
 // The lower quartile of as many calls as start within `duration` seconds, and of one at least.
 // Unlike the median, that holds on a machine that is busy with other work.

@@ -4,7 +4,7 @@
 // context is still sound when its work has been abandoned.
 #include "include/kiln.h"
 
-#include "backends/cpu/cpu.h"
+#include "backends/cuda/cuda.h"
 #include "core/support/guard.h"
 #include "core/support/suggest.h"
 #include "driver/files.h"
@@ -29,8 +29,8 @@ struct kiln_context {
   text_input model, script;
   bool has_own_script;
   arena memory; // Of the options.
-  const char *cpu, *name, *tuning;
-  bool exact, no_cache;
+  const char *cpu, *arch, *name, *tuning;
+  bool is_gpu, simulated, allows_tf32, exact, no_cache;
   size_t jobs;
   VEC(script_param) params;
 
@@ -157,6 +157,28 @@ static kiln_status set_cpu(kiln_context *c, request *r) {
   return KILN_OK;
 }
 
+static kiln_status set_target(kiln_context *c, request *r) {
+  const char *name = r->text ? r->text : "cpu";
+  bool simulated = str_equal(name, "cuda-sim"), is_gpu = simulated || str_equal(name, "cuda");
+  if (!is_gpu && !str_equal(name, "cpu") && !str_equal(name, "llvm-cpu"))
+    return refuse_value(c, r, "cpu, cuda or cuda-sim");
+  c->is_gpu = is_gpu;
+  c->simulated = simulated;
+  return KILN_OK;
+}
+
+static kiln_status set_arch(kiln_context *c, request *r) {
+  TRY(cuda_describe(&c->diag, r->text, &r->target));
+  c->arch = kept(c, r->text);
+  return KILN_OK;
+}
+
+static kiln_status set_allow(kiln_context *c, request *r) {
+  if (r->text && !str_equal(r->text, "tf32")) return refuse_value(c, r, "tf32");
+  c->allows_tf32 = r->text != NULL;
+  return KILN_OK;
+}
+
 static kiln_status set_name(kiln_context *c, request *r) {
   if (r->text) TRY(header_check_name(&c->diag, r->text));
   c->name = kept(c, r->text);
@@ -211,7 +233,7 @@ static kiln_status set_option(kiln_context *c, request *r) {
     kiln_status (*set)(kiln_context *c, request *r);
   } options[] = {{"cpu", set_cpu},      {"exact", set_exact},       {"param", set_param},
                  {"jobs", set_jobs},    {"no-cache", set_no_cache}, {"name", set_name},
-                 {"tuning", set_tuning}};
+                 {"tuning", set_tuning}, {"target", set_target}, {"arch", set_arch}, {"allow", set_allow}};
   suggestion nearest = {.wanted = r->name ? r->name : ""};
   for (size_t i = 0; i < COUNT_OF(options); i++) {
     if (str_equal(options[i].name, nearest.wanted)) return options[i].set(c, r);
@@ -295,10 +317,19 @@ static void keep_print(void *user, const char *text, size_t length) {
   strbuf_append(&((kiln_context *)user)->message, text, length);
 }
 
+static kiln_status describe_target(kiln_context *c, request *r) {
+  if (c->is_gpu ? c->cpu : c->arch)
+    return diag_invalid(&c->diag, NULL, "the option '%s' is not for this target", c->is_gpu ? "cpu" : "arch");
+  TRY(c->is_gpu ? cuda_describe(&c->diag, c->arch, &r->target) : cpu_describe(&c->diag, &r->memory, c->cpu, &r->target));
+  r->target.simulated = c->simulated;
+  r->target.allows_tf32 = c->allows_tf32;
+  r->target.exact = c->exact;
+  return KILN_OK;
+}
+
 static kiln_status start_pipeline(kiln_context *c, request *r) {
   if (!c->model.source) return diag_invalid(&c->diag, NULL, "no model has been parsed");
-  TRY(cpu_describe(&c->diag, &r->memory, c->cpu, &r->target));
-  r->target.exact = c->exact;
+  TRY(describe_target(c, r));
   pipeline_options options = {.model = c->model.source,
                               .script = c->script.source,
                               .script_folder = c->script.folder,

@@ -1,7 +1,8 @@
 // launch.c: see launch.h. A first run only counts launches, since copying the arguments of each
 // would cost more than the model. A second stops at the one that did not end.
 // The evaluator shows no launches. For it the host is compiled around the unscheduled dispatches,
-// and each scheduled one is evaluated beside it.
+// and each scheduled one is evaluated beside it. That host also stands in for a real GPU, whose
+// driver does not work in the child of a process that has used it.
 #include "driver/replay/launch.h"
 
 #include "core/ops/func.h"
@@ -93,9 +94,10 @@ static int run_watched(void *user, process_channel *parent) {
   const program_run *run = w->run;
   w->parent = parent;
   unscheduled_host host;
-  judge_options on_cpu = {run->program->options.target, run->engine, ENGINE_CPU, run->threads};
+  const target_info *target = run->program->options.target;
+  judge_options on_cpu = {target, run->engine, ENGINE_CPU, run->threads};
   kiln_status status =
-      run->engine == ENGINE_REF
+      run->engine == ENGINE_REF || (target->kind == TARGET_CUDA && !target->simulated)
           ? unscheduled_host_create(run->program, run->func, &on_cpu, 0, &host)
           : executable_create(run->program, run->func, run->engine, run->threads, &host.code);
   if (status != KILN_OK) return 1;

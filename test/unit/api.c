@@ -245,7 +245,8 @@ START_TEST(errors_are_rendered_and_leave_the_context_usable) {
 
   static const char *const bad[][3] = {{"cpus", "host", "did you mean 'cpu'"},
                                        {"cpu", "z80", "unknown CPU"},
-                                       {"exact", "maybe", "true or false"},
+                                       {"target", "ref", "cpu, cuda or cuda-sim"}, {"arch", "sm_70", "unknown GPU"}, {"allow", "fp8", "takes tf32"},
+{"exact", "maybe", "true or false"},
                                        {"jobs", "0", "from 1 to"},
                                        {"param", "=1", "NAME=VALUE"},
                                        {"name", "a b", "cannot be called"},
@@ -255,6 +256,26 @@ START_TEST(errors_are_rendered_and_leave_the_context_usable) {
     CONTAINS(kiln_context_message(context), bad[i][2]);
   }
   kiln_program_destroy(finish(context));
+}
+END_TEST
+
+START_TEST(a_context_compiles_for_the_simulator) {
+  kiln_context *context = context_of(model);
+  kiln_program *program;
+  OK(kiln_context_set(context, "arch", "sm_90"));
+  ck_assert_int_eq(kiln_context_compile(context, &program), KILN_INVALID);
+  CONTAINS(kiln_context_message(context), "'arch' is not for this target");
+  OK(kiln_context_set(context, "target", "cuda-sim"));
+  program = finish(context);
+  ck_assert(kiln_program_device_seconds(program) == 0);
+  float *numbers = FLOATS(0, 1, 2, 3);
+  DLTensor x = floats(numbers, 2, SHAPE(2, 2));
+  expect_four(add(program, x, x), FLOATS(0, 2, 4, 6));
+  ck_assert(kiln_program_device_seconds(program) > 0);
+  // The device's copy of an argument does not outlast its call.
+  numbers[0] = 5;
+  expect_four(add(program, add(program, x, x), x), FLOATS(15, 3, 6, 9));
+  kiln_program_destroy(program);
 }
 END_TEST
 
