@@ -4,6 +4,7 @@ include(CMakePackageConfigHelpers)
 set(generated "${PROJECT_BINARY_DIR}/generated")
 
 install(TARGETS kiln EXPORT kiln)
+install(TARGETS kiln-run)
 install(TARGETS libkiln EXPORT kiln INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(DIRECTORY include/ TYPE INCLUDE)
 install(DIRECTORY scripts examples docs/luals DESTINATION "${CMAKE_INSTALL_DATADIR}/kiln"
@@ -35,8 +36,8 @@ install(FILES "${generated}/kiln.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgcon
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The kiln project")
 set(CPACK_PACKAGE_DESCRIPTION
-    "kiln compiles MLIR programs of linalg on tensors for the CPU. This package has
-the command line, libkiln with its headers, and the default schedule.")
+    "kiln compiles MLIR programs of linalg on tensors for CPUs and GPUs. This package
+has the command line, kiln-run, libkiln with its headers, and the default schedule.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)

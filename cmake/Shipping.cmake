@@ -1,4 +1,4 @@
-# Builds what `kiln compile` puts into every library, and libkiln.
+# Builds what `kiln compile` puts into every library, libkiln and kiln-run.
 
 # Sets `variable` to one object file that holds backends/runtime, compiled by `compiler`. It takes
 # none of this build's flags: it must run on any CPU of its architecture, and without a sanitizer.
@@ -70,4 +70,23 @@ function(kiln_add_library llvm)
   if(llvm STREQUAL "llvm_static")
     target_link_options(libkiln PRIVATE -static-libstdc++) # See driver/llvm_failures.h.
   endif()
+endfunction()
+
+# `kiln-run` is carried to other machines, so it has its libraries in it where that is possible. It
+# takes the layers' archives without what they link: a use of LLVM or Lua is a linker error.
+function(kiln_add_runner)
+  set(shared_parts console flags report stopwatch values)
+  list(TRANSFORM shared_parts REPLACE ".+" "driver/cli/\\0.c")
+  add_executable(kiln-run driver/runner/main.c ${shared_parts})
+  target_compile_definitions(kiln-run PRIVATE KILN_VERSION="${PROJECT_VERSION}")
+  foreach(layer IN ITEMS kiln_driver kiln_core kiln_runtime)
+    target_link_libraries(kiln-run PRIVATE "$<TARGET_FILE:${layer}>")
+    add_dependencies(kiln-run ${layer})
+  endforeach()
+  foreach(library IN ITEMS jansson xxhash)
+    find_library(KILN_RUNNER_${library} NAMES lib${library}.a ${library})
+    target_link_libraries(kiln-run PRIVATE "${KILN_RUNNER_${library}}")
+  endforeach()
+  target_link_libraries(kiln-run PRIVATE Threads::Threads m ${CMAKE_DL_LIBS})
+  add_dependencies(kiln kiln-run)
 endfunction()

@@ -4,8 +4,8 @@
 #include "core/import/import.h"
 #include "core/ir/verify.h"
 #include "core/ops/func.h"
-#include "core/support/suggest.h"
 #include "core/text/text.h"
+#include "driver/choose.h"
 #include "driver/library.h"
 #include "driver/tune/apply.h"
 #include "transform/stages.h"
@@ -262,38 +262,9 @@ void pipeline_keep(pipeline *p, ir_ops functions) {
   arena_destroy(&memory);
 }
 
-static kiln_status refuse_choice(const pipeline *p, const char *name) {
-  enum { MAX_LISTED = 10 };
-  diag_engine *diag = p->ctx->diag;
-  const char *file = p->options.model->name;
-  if (!p->functions.count) return diag_error(diag, NULL, "%s has no public function", file);
-  strbuf names = {0};
-  suggestion nearest = {.wanted = name};
-  for (size_t i = 0; i < p->functions.count; i++) {
-    if (name) suggestion_offer(&nearest, func_name(p->functions.at[i]));
-    if (i <= MAX_LISTED)
-      strbuf_printf(&names, "%s%s", i ? ", " : "",
-                    i < MAX_LISTED ? func_name(p->functions.at[i]) : "...");
-  }
-  const char *list = strbuf_finish(&names, p->ctx->memory);
-  if (!name)
-    return diag_invalid(diag, NULL,
-                        "%s has several public functions and no 'main'; choose one with "
-                        "--function: %s",
-                        file, list);
-  if (nearest.best)
-    return diag_invalid(diag, NULL, "%s has no public function '%s'; did you mean '%s'?", file,
-                        name, nearest.best);
-  return diag_invalid(diag, NULL, "%s has no public function '%s'; it has: %s", file, name, list);
-}
-
 kiln_status pipeline_choose(pipeline *p, const char *name) {
-  if (!name && p->functions.count == 1) return KILN_OK;
-  for (size_t i = 0; i < p->functions.count; i++) {
-    ir_op *func = p->functions.at[i];
-    if (!str_equal(func_name(func), name ? name : "main")) continue;
-    pipeline_keep(p, (ir_ops){&func, 1});
-    return KILN_OK;
-  }
-  return refuse_choice(p, name);
+  ir_op *func;
+  TRY(choose_function(p->ctx, p->options.model->name, p->functions, name, &func));
+  pipeline_keep(p, (ir_ops){&func, 1});
+  return KILN_OK;
 }

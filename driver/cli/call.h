@@ -7,6 +7,7 @@
 
 // `{0}` may be destroyed.
 typedef struct {
+  ir_context *ctx;
   const ir_op *func;
   executable code;
   double compile_seconds; // From text to code, without reading the files.
@@ -26,7 +27,4 @@ kiln_status call_and_judge(session *s, call *c);
 // Compiles an open call's function, and calls it to see what its dispatches get. No thread
 // of it is left, so the caller may fork.
 kiln_status call_sample(session *s, call *c, dispatch_samples *out);
-// Whether the flags have the results compared with something.
-bool call_is_compared(const settings *flags);
-void call_drop_results(call *c);
 void call_destroy(call *c);

@@ -5,6 +5,7 @@
 #include "core/ops/func.h"
 #include "driver/cli/report.h"
 #include "driver/cli/timing.h"
+#include "driver/cli/values.h"
 #include "driver/compare/plot.h"
 #include "driver/outputs.h"
 
@@ -266,10 +267,7 @@ static kiln_status open_unscheduled(session *s, call *c) {
   s->flags.script = "none";
   s->flags.inline_script = NULL;
   TRY(call_open(s, c));
-  // A mapped file lies in small pages of the page cache, unlike the arrays of a real caller.
-  for (size_t i = 0; i < c->arguments.count; i++)
-    TRY(value_make_owned(&s->diag, &c->arguments.at[i]));
-  return KILN_OK;
+  return values_own_arguments(s, c);
 }
 
 static kiln_status compare(comparing *c) {

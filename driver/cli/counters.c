@@ -168,7 +168,7 @@ kiln_status counters_report(session *s, call *c, strbuf *out) {
   kiln_status status = executable_call(&c->code, c->arguments.at, c->results.at, NULL);
   cuda_simulator_observe(NULL, NULL);
   cpu_program_watch(c->code.program, (dispatch_hook){0});
-  call_drop_results(c);
+  values_drop_results(c);
   if (status == KILN_OK) (s->flags.json ? print_json : print_table)(&t, out);
   return status;
 }

@@ -195,6 +195,7 @@ enum {
   WATCHING = COMMAND_RUN | COMMAND_OPT | COMMAND_BENCH | COMMAND_TEST | COMMAND_TRACE,
   // These two have no one compilation to look into.
   SCHEDULING = COMPILING | COMMAND_COMPARE | COMMAND_REDUCE,
+  RUNNER = COMMAND_RUNNER,
   EVERY = SCHEDULING | COMMAND_HELP,
 };
 
@@ -208,7 +209,7 @@ static const flag_def flags[] = {
     {"param", SCHEDULING, read_param, AT(params), "NAME=VALUE", "sets a `kiln.param`"},
     {"tuning", SCHEDULING, read_text, AT(tuning), "FILE",
      "sets each dispatch's parameters to what `kiln tune` has found"},
-    {"function", SCHEDULING, read_text, AT(function), "NAME", "the public function to work on"},
+    {"function", SCHEDULING | RUNNER, read_text, AT(function), "NAME", "the public function to work on"},
     {"target", SCHEDULING, read_choice, AT(engine), "NAME",
      "`cpu` (default), `cuda`, its simulator `cuda-sim`, or the evaluator `ref`", .choices = engines},
     {"cpu", SCHEDULING, read_text, AT(cpu), "NAME", "as LLVM calls it (default: this machine's)"},
@@ -216,35 +217,35 @@ static const flag_def flags[] = {
     {"allow", SCHEDULING, read_choice, AT(allows_tf32), "WHAT",
      "`tf32` lets tensor cores narrow f32 inputs", .choices = allowances},
     {"exact", SCHEDULING, read_switch, AT(exact), NULL, "forbids FMA and steps that change rounding"},
-    {"threads", SCHEDULING, read_integer, AT(threads), "N",
+    {"threads", SCHEDULING | RUNNER, read_integer, AT(threads), "N",
      "threads that run (default: one for each CPU)", .least = 1, .most = MAX_THREADS},
     {"jobs", SCHEDULING, read_integer, AT(jobs), "N",
      "threads that compile (default: one for each CPU)", .least = 1, .most = MAX_THREADS},
     {"no-cache", COMPILING, read_switch, AT(no_cache), NULL,
      "neither reads nor writes the compile cache"},
 
-    {"input", TAKING_INPUTS, read_spec, AT(inputs), "VALUE",
+    {"input", TAKING_INPUTS | RUNNER, read_spec, AT(inputs), "VALUE",
      "an argument: @x.npy, 2x2xf32=1,2,3,4, 4xf32=0, 3x4xf32=@x.bin, 7"},
-    {"seed", TAKING_INPUTS, read_integer, AT(seed), "N",
+    {"seed", TAKING_INPUTS | RUNNER, read_integer, AT(seed), "N",
      "of the random arguments that stand in for none"},
-    {"expected_output", CALLING | SAMPLING, read_spec, AT(expected_outputs), "VALUE",
+    {"expected_output", CALLING | SAMPLING | RUNNER, read_spec, AT(expected_outputs), "VALUE",
      "what a result must be, or `(ignored)`"},
-    {"output", CALLING, read_spec, AT(outputs), "PLACE",
+    {"output", CALLING | RUNNER, read_spec, AT(outputs), "PLACE",
      "where a result goes: @x.npy, @x.bin, `-` to print, empty to drop"},
     {"check", CALLING | COMMAND_REDUCE | COMMAND_COMPARE, read_check, AT(check), NULL,
      "names the first wrong dispatch and step; --check=nan, the first NaN or infinity"},
     {"check-with", CALLING | COMMAND_REDUCE, read_choice, AT(check_engine), "TARGET",
      "--check, with the unscheduled program on TARGET", .choices = engines},
-    {"atol", RUNNING | COMMAND_REDUCE | SAMPLING, read_number, AT(atol), "X", "absolute tolerance (default: 1e-4)"},
-    {"rtol", RUNNING | COMMAND_REDUCE | SAMPLING, read_number, AT(rtol), "X", "relative tolerance (default: 1e-4)"},
-    {"min-time", COMMAND_COMPARE | COMMAND_TRACE | TIMING | COMMAND_TUNE, read_number, AT(min_time), "SECONDS",
+    {"atol", RUNNING | COMMAND_REDUCE | SAMPLING | RUNNER, read_number, AT(atol), "X", "absolute tolerance (default: 1e-4)"},
+    {"rtol", RUNNING | COMMAND_REDUCE | SAMPLING | RUNNER, read_number, AT(rtol), "X", "relative tolerance (default: 1e-4)"},
+    {"min-time", COMMAND_COMPARE | COMMAND_TRACE | TIMING | COMMAND_TUNE | RUNNER, read_number, AT(min_time), "SECONDS",
      "how long to time calls for (default: 0.5; variant 0.25, traced step 0.05, trial 0.015)"},
     {"time", COMMAND_TRACE, read_switch, AT(time), NULL, "measures the speed after each step"},
     {"profile", TIMING, read_switch, AT(profile), NULL, "also times each dispatch"},
     {"counters", COMMAND_RUN, read_switch, AT(counters), NULL,
      "with --target=cuda-sim: reports each kernel's memory sectors and bank conflicts"},
-    {"json", TIMING | COMMAND_RUN | COMMAND_DISPATCHES | COMMAND_COMPARE, read_switch, AT(json), NULL,
-     "reports as JSON"},
+    {"json", TIMING | COMMAND_RUN | COMMAND_DISPATCHES | COMMAND_COMPARE | RUNNER, read_switch, AT(json),
+     NULL, "reports as JSON"},
 
     {"sweep", COMMAND_COMPARE, read_spec, AT(sweeps), "NAME[=A,B]",
      "tries these values of a `kiln.param`, or all its choices"},
@@ -287,17 +288,17 @@ static const flag_def flags[] = {
     {"dump", COMMAND_DISPATCHES, read_text, AT(dump), "DIR", "writes a replay bundle of each"},
     {"stop-after", COMMAND_REPLAY, read_integer, AT(stop_after), "STEP",
      "ends the script after the step that --print-steps numbers so"},
-    {"bench", COMMAND_REPLAY, read_switch, AT(bench), NULL, "times the dispatch, as `kiln bench` does"},
+    {"bench", COMMAND_REPLAY | RUNNER, read_switch, AT(bench), NULL, "times calls, as `kiln bench` does"},
     {"test", COMMAND_REDUCE, read_text, AT(test), "COMMAND",
      "keeps a candidate if `COMMAND its/dispatch.mlir` exits with 0"},
     {"remarks", COMPILING, read_switch, AT(remarks), NULL, "shows where a copy remains, and why"},
     {"timing", COMPILING | COMMAND_COMPARE, read_switch, AT(timing), NULL, "shows where the time goes: phases, the slowest dispatches, cache hits"},
-    {"quiet", SCHEDULING, read_switch, AT(quiet), NULL, "leaves out notes of what went well",
+    {"quiet", SCHEDULING | RUNNER, read_switch, AT(quiet), NULL, "leaves out notes of what went well",
      .letter = 'q'},
     {"watch", WATCHING, read_switch, AT(watch), NULL,
      "runs again whenever the script, a module or the model is saved"},
-    {"flagfile", SCHEDULING, read_flag_file, 0, "FILE", "reads more flags, one a line"},
-    {"help", EVERY, read_switch, AT(help), NULL, "shows this text", .letter = 'h'},
+    {"flagfile", SCHEDULING | RUNNER, read_flag_file, 0, "FILE", "reads more flags, one a line"},
+    {"help", EVERY | RUNNER, read_switch, AT(help), NULL, "shows this text", .letter = 'h'},
 
 };
 // clang-format on
@@ -323,13 +324,13 @@ static kiln_status find_flag(parser *p, const char *word, const flag_def **out) 
     if (applies) return KILN_OK;
     if (!flag->help)
       return diag_invalid(p->diag, p->where, "%s is not in this version of kiln", word);
-    return diag_invalid(p->diag, p->where, "'kiln %s' does not take %s; see 'kiln %s --help'",
+    return diag_invalid(p->diag, p->where, "'%s' does not take %s; see '%s --help'",
                         p->command_name, word, p->command_name);
   }
   if (nearest.best)
     return diag_invalid(p->diag, p->where, "unknown flag '%s'; did you mean '--%s'?", word,
                         nearest.best);
-  return diag_invalid(p->diag, p->where, "unknown flag '%s'; see 'kiln %s --help'", word,
+  return diag_invalid(p->diag, p->where, "unknown flag '%s'; see '%s --help'", word,
                       p->command_name);
 }
 
@@ -462,13 +463,17 @@ static kiln_status check_together(const parser *p) {
                         "'kiln reduce' needs a BUNDLE or MODEL, and -o DIR for the result");
   if (p->command == COMMAND_COMPARE && s->engine == ENGINE_REF)
     return diag_invalid(p->diag, NULL, "'kiln compare' times compiled code; drop --target=ref");
+  if (p->command == COMMAND_RUNNER && !s->operand)
+    return diag_invalid(p->diag, NULL, "'kiln-run' needs a LIBRARY that 'kiln compile' has made");
+  if (p->command == COMMAND_RUNNER && s->json && !s->bench)
+    return diag_invalid(p->diag, NULL, "--json is for --bench");
   if (p->command == COMMAND_REPLAY) TRY(check_replay(p));
   if (p->command == COMMAND_DISPATCHES && (s->inputs.count || s->has_seed) && !s->dump)
     return diag_invalid(p->diag, NULL,
                         "'kiln dispatches' takes --input and --seed only for --dump");
   if (!s->operand && p->command != COMMAND_HELP)
     return diag_invalid(p->diag, NULL,
-                        "'kiln %s' needs a MODEL: an MLIR file, or - for standard input",
+                        "'%s' needs a MODEL: an MLIR file, or - for standard input",
                         p->command_name);
   if (p->command == COMMAND_COMPILE && str_equal(s->output_path, "-"))
     return diag_invalid(p->diag, NULL, "'kiln compile' needs -o FILE.so or -o FILE.o");
@@ -506,7 +511,7 @@ kiln_status flags_parse(file_store *files, diag_engine *diag, command_kind comma
     } else if (!flags_ended && is_flag(*words)) {
       TRY(parse_flag_word(&p, &words));
     } else if (out->operand) {
-      return diag_invalid(diag, NULL, "unexpected '%s' after '%s'; see 'kiln %s --help'", *words,
+      return diag_invalid(diag, NULL, "unexpected '%s' after '%s'; see '%s --help'", *words,
                           out->operand, command_name);
     } else {
       out->operand = *words++;
@@ -546,4 +551,10 @@ void flags_describe(command_kind command, strbuf *out) {
 check_mode flags_check_mode(const settings *s) {
   if (s->check == CHECK_NOTHING && s->check_engine != NOT_GIVEN) return CHECK_RESULTS;
   return (check_mode)s->check;
+}
+
+const char *flags_engine_name(engine_kind engine) {
+  const flag_choice *choice = engines;
+  while (choice->value != engine) choice++;
+  return choice->name;
 }

@@ -20,6 +20,7 @@ typedef enum {
   COMMAND_REDUCE = 1 << 9,
   COMMAND_TUNE = 1 << 10,
   COMMAND_COMPARE = 1 << 11,
+  COMMAND_RUNNER = 1 << 12, // `kiln-run`, a program of its own.
 } command_kind;
 
 typedef enum {
@@ -87,12 +88,14 @@ typedef struct {
   bool help, markdown, luals, man;
 } settings;
 
-// Reads the words after the command's name, which end with NULL. The result points into them and
+// Reads the words after the command's name, such as `kiln run`; they end with NULL. The result points into them and
 // into `files`.
 kiln_status flags_parse(file_store *files, diag_engine *diag, command_kind command,
                         const char *command_name, char *const *words, settings *out);
 // What `--check` and `--check-with` ask for.
 check_mode flags_check_mode(const settings *s);
+// As `--target` spells it.
+const char *flags_engine_name(engine_kind engine);
 // Appends the help of every flag that the command takes.
 void flags_describe(command_kind command, strbuf *out);
 

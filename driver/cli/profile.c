@@ -2,6 +2,7 @@
 #include "driver/cli/profile.h"
 
 #include "core/ops/func.h"
+#include "driver/cli/values.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -28,7 +29,7 @@ kiln_status profile_measure(session *s, call *c, profile *out) {
   kiln_status status;
   double end = clock_seconds() + s->flags.min_time;
   do {
-    call_drop_results(c);
+    values_drop_results(c);
     status = executable_call(&c->code, c->arguments.at, c->results.at, NULL);
     out->calls++;
   } while (status == KILN_OK && clock_seconds() < end);

@@ -16,26 +16,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-// A failure to write to standard error has nowhere to be reported.
-static void show(strbuf *text) {
-  (void)fwrite(strbuf_text(text), 1, text->length, stderr);
-  strbuf_destroy(text);
-}
-
-void session_show_messages(session *s) {
-  strbuf text = {0};
-  bool hidden = false;
-  for (size_t i = 0; i < diag_count(&s->diag); i++) {
-    const diagnostic *message = &s->diag.messages.at[i];
-    // A located note belongs to the message before it.
-    if (message->severity != DIAG_NOTE || !message->where.file)
-      hidden = message->severity == DIAG_REMARK && !s->diag.wants_remarks;
-    if (!hidden) diag_render_one(message, &text);
-  }
-  diag_truncate(&s->diag, 0);
-  show(&text);
-}
-
 void session_destroy(session *s) {
   watch_report_modules(s);
   shelf_close(&s->shelf, &s->diag);
@@ -44,15 +24,6 @@ void session_destroy(session *s) {
   strbuf_destroy(&s->text);
   diag_destroy(&s->diag);
   file_store_destroy(&s->files);
-}
-
-kiln_status session_write(session *s) {
-  if (s->is_muted) diag_truncate(&s->diag, 0);
-  session_show_messages(s);
-  kiln_status status =
-      s->is_muted ? KILN_OK : output_write_text(&s->diag, s->flags.output_path, &s->text);
-  strbuf_destroy(&s->text);
-  return status;
 }
 
 bool session_wants_bundle(session *s) {
@@ -118,7 +89,7 @@ static void show_ir(const session *s, ir_context *ctx, const ir_op *op, strbuf *
   strbuf_putc(text, '\n');
   text_print(ctx, op, &options, text);
   strbuf_puts(text, text->data[text->length - 1] == '\n' ? "\n" : "\n\n");
-  show(text);
+  session_show(text);
 }
 
 static void show_ir_after_step(void *user, const script_step *step, ir_context *ctx,
@@ -150,7 +121,7 @@ static void show_steps(void *user, const ir_op *func, const script_log *log) {
     strbuf_printf(&text, "%s  [%s%s]\n", step->text, step_mark(step),
                   step->undone && !step->refused ? ", undone" : "");
   }
-  show(&text);
+  session_show(&text);
 }
 
 static kiln_status dump_phase(session *s, const pipeline *p, const ir_op *module) {

@@ -57,9 +57,14 @@ void session_complete_bundle(const session *s, bundle *b);
 kiln_status session_faults(session *s, fault_list *out);
 check_judge session_judge(session *s);
 text_options session_text_options(const session *s);
+// Writes the text to standard error, and destroys it.
+void session_show(strbuf *text);
 void session_show_messages(session *s);
 // Shows the messages so far, then writes `text` to standard output or where `-o` says.
 kiln_status session_write(session *s);
+
+// A program's `main`: runs it on the words after its name, and gives the exit status.
+int session_main(kiln_status (*run)(char *const *words), int argc, char **argv);
 
 // The commands.
 kiln_status command_run(session *s);
