@@ -4,7 +4,8 @@
 #include "core/ops/func.h"
 #include "core/support/suggest.h"
 
-static kiln_status refuse_choice(ir_context *ctx, const char *file, ir_ops functions, const char *name) {
+static kiln_status refuse_choice(ir_context *ctx, const char *file, ir_ops functions,
+                                 const char *name) {
   enum { MAX_LISTED = 10 };
   diag_engine *diag = ctx->diag;
   if (!functions.count) return diag_error(diag, NULL, "%s has no public function", file);
@@ -32,7 +33,8 @@ kiln_status choose_function(ir_context *ctx, const char *file, ir_ops functions,
                             ir_op **out) {
   for (size_t i = 0; i < functions.count; i++) {
     *out = functions.at[i];
-    if ((!name && functions.count == 1) || str_equal(func_name(*out), name ? name : "main")) return KILN_OK;
+    if ((!name && functions.count == 1) || str_equal(func_name(*out), name ? name : "main"))
+      return KILN_OK;
   }
   return refuse_choice(ctx, file, functions, name);
 }

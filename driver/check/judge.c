@@ -221,7 +221,8 @@ static kiln_status judge_narrowed(trial *t, schedule_prefix *schedule) {
   if (!wide) return convict(t, t->got, t->in_order, t->suspects, "");
   double radius = estimate_radius(t, wide) + NARROWED_SHARE * largest_distance(wide, NULL);
   TRY(require_within(t, &(range){NULL, wide, radius}, t->got, t->in_order, ""));
-  return schedule && widen_matters(t->judge->source->func) ? judge_widened(t, schedule, wide) : KILN_OK;
+  return schedule && widen_matters(t->judge->source->func) ? judge_widened(t, schedule, wide)
+                                                           : KILN_OK;
 }
 
 static kiln_status judge_rounding(trial *t, schedule_prefix *schedule) {

@@ -37,7 +37,8 @@ struct dispatch_references {
 kiln_status reference_target(diag_engine *diag, arena *memory, engine_kind engine,
                              const target_info *target, const target_info **out) {
   target_info *own = arena_copy(memory, target, 1, sizeof *target);
-  if (engine != ENGINE_CPU || target->kind == TARGET_CUDA) TRY(cpu_describe(diag, memory, NULL, own));
+  if (engine != ENGINE_CPU || target->kind == TARGET_CUDA)
+    TRY(cpu_describe(diag, memory, NULL, own));
   own->exact = true;
   *out = own;
   return KILN_OK;

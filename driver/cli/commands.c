@@ -116,7 +116,8 @@ static kiln_status run_command(session *s, char *const *words) {
   }
   const command_def *command = find_command(name);
   if (!command || !command->run) return refuse_command(&s->diag, name);
-  TRY(flags_parse(&s->files, &s->diag, command->kind, arena_format(&s->files.memory, "kiln %s", name), words + 1, &s->flags));
+  TRY(flags_parse(&s->files, &s->diag, command->kind,
+                  arena_format(&s->files.memory, "kiln %s", name), words + 1, &s->flags));
   if (!s->flags.help) return start_command(s, command);
   s->flags.output_path = "-";
   describe_command(command, &s->text);

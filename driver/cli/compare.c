@@ -140,10 +140,12 @@ static void print_heading(const comparison *c, strbuf *out) {
     strbuf_printf(out, " and does %.4g MFLOP", 1e-6 * c->operations);
   double limit = comparison_limit_seconds(c);
   if (c->target->kind == TARGET_CUDA)
-    strbuf_printf(out, "; %s a plain copy", c->target->simulated ? "in the simulator, whose times are not a GPU's," : "on the GPU");
+    strbuf_printf(out, "; %s a plain copy",
+                  c->target->simulated ? "in the simulator, whose times are not a GPU's,"
+                                       : "on the GPU");
   else
     strbuf_printf(out, "; on %zu thread%s %s", c->threads, c->threads == 1 ? "" : "s",
-                comparison_is_compute_bound(c) ? "peak arithmetic" : "a plain read");
+                  comparison_is_compute_bound(c) ? "peak arithmetic" : "a plain read");
   strbuf_printf(out, " takes %.4g ms (%.1f %s)\n\n", 1e3 * limit,
                 limit > 0 ? comparison_giga_amount(c) / limit : 0, comparison_rate_unit(c));
 }

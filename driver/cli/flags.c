@@ -440,7 +440,8 @@ static kiln_status check_together(const parser *p) {
   if (s->cpu && engine_is_gpu((engine_kind)s->engine))
     return diag_invalid(p->diag, NULL, "--cpu is not for a GPU target, which takes --arch");
   if (engine_is_gpu((engine_kind)s->check_engine))
-    return diag_invalid(p->diag, NULL, "the unscheduled program runs on `cpu` or `ref`, not on a GPU");
+    return diag_invalid(p->diag, NULL,
+                        "the unscheduled program runs on `cpu` or `ref`, not on a GPU");
   if (s->script && s->inline_script)
     return diag_invalid(p->diag, NULL, "give either --script or -e, not both");
   if (s->script && str_equal(s->script, "none") && s->params.count && p->command != COMMAND_COMPARE)
@@ -472,8 +473,7 @@ static kiln_status check_together(const parser *p) {
     return diag_invalid(p->diag, NULL,
                         "'kiln dispatches' takes --input and --seed only for --dump");
   if (!s->operand && p->command != COMMAND_HELP)
-    return diag_invalid(p->diag, NULL,
-                        "'%s' needs a MODEL: an MLIR file, or - for standard input",
+    return diag_invalid(p->diag, NULL, "'%s' needs a MODEL: an MLIR file, or - for standard input",
                         p->command_name);
   if (p->command == COMMAND_COMPILE && str_equal(s->output_path, "-"))
     return diag_invalid(p->diag, NULL, "'kiln compile' needs -o FILE.so or -o FILE.o");

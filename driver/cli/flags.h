@@ -88,8 +88,8 @@ typedef struct {
   bool help, markdown, luals, man;
 } settings;
 
-// Reads the words after the command's name, such as `kiln run`; they end with NULL. The result points into them and
-// into `files`.
+// Reads the words after the command's name, such as `kiln run`; they end with NULL. The result
+// points into them and into `files`.
 kiln_status flags_parse(file_store *files, diag_engine *diag, command_kind command,
                         const char *command_name, char *const *words, settings *out);
 // What `--check` and `--check-with` ask for.

@@ -6,7 +6,8 @@ static const char opening[] =
     ".SH NAME\nkiln \\- compile tensor programs in MLIR, as a Lua script schedules them\n"
     ".SH SYNOPSIS\n.B kiln\n.I COMMAND\n.RI [ FLAG ...]\n"
     ".SH DESCRIPTION\n.I MODEL\nis an MLIR file, or \\- for standard input.\n"
-    ".B run\nand\n.B bench\nalso take a library that\n.B compile\nhas made. So does\n.BR kiln\\-run ,\nwhich needs neither LLVM nor Lua; see its \\-\\-help.\n";
+    ".B run\nand\n.B bench\nalso take a library that\n.B compile\nhas made. So does\n.BR "
+    "kiln\\-run ,\nwhich needs neither LLVM nor Lua; see its \\-\\-help.\n";
 
 static const char closing[] =
     ".SH EXIT STATUS\n"

@@ -61,10 +61,12 @@ static double quantile_ms(const samples *s, double share) {
 
 // A library says only which processor it is for.
 static engine_kind engine_of(const session *s) {
-  return s->library.name && cuda_is_arch(s->library.cpu) ? ENGINE_CUDA : (engine_kind)s->flags.engine;
+  return s->library.name && cuda_is_arch(s->library.cpu) ? ENGINE_CUDA
+                                                         : (engine_kind)s->flags.engine;
 }
 
-json_t *stopwatch_json(const session *s, const call *c, const call_times *t, double workspace_bytes) {
+json_t *stopwatch_json(const session *s, const call *c, const call_times *t,
+                       double workspace_bytes) {
   const samples *times = &t->wall;
   // A name that is not UTF-8 has no JSON form, and becomes null.
   json_t *function = json_string(func_name(c->func));
@@ -84,7 +86,8 @@ json_t *stopwatch_json(const session *s, const call *c, const call_times *t, dou
       "compile_ms", 1e3 * c->compile_seconds);
   // clang-format on
   json_object_set_new(report, "workspace_bytes",
-                      workspace_bytes < 0 ? json_null() : json_integer((json_int_t)workspace_bytes));
+                      workspace_bytes < 0 ? json_null()
+                                          : json_integer((json_int_t)workspace_bytes));
   if (engine_is_gpu(engine_of(s)))
     json_object_set_new(report, "device_ms", json_real(quantile_ms(&t->device, 0.5)));
   return report;

@@ -22,5 +22,6 @@ typedef kiln_status timed_call(call *c, double *device_seconds);
 // Warms up for a share of `--min-time` from `began` on, and then times calls for all of it.
 kiln_status stopwatch_run(session *s, call *c, timed_call *once, double began, call_times *out);
 // `workspace_bytes` is negative if it is unknown.
-json_t *stopwatch_json(const session *s, const call *c, const call_times *t, double workspace_bytes);
+json_t *stopwatch_json(const session *s, const call *c, const call_times *t,
+                       double workspace_bytes);
 void stopwatch_print(session *s, const call *c, const call_times *t, double workspace_bytes);

@@ -77,9 +77,8 @@ static kiln_status load_argument(session *s, call *c, size_t i) {
   bool shape_fits = ir_shapes_compatible((int_span){argument->shape, argument->rank}, type->shape);
   return diag_invalid(&s->diag, c->func->loc,
                       "argument %zu of @%s is %s, but --input=%s has the wrong %s: it is %s", i,
-                      func_name(c->func), text_of_type(c->ctx, type),
-                      abbreviated(s, spec.text), shape_fits ? "dtype" : "shape",
-                      strbuf_finish(&given, &s->files.memory));
+                      func_name(c->func), text_of_type(c->ctx, type), abbreviated(s, spec.text),
+                      shape_fits ? "dtype" : "shape", strbuf_finish(&given, &s->files.memory));
 }
 
 static kiln_status make_up_arguments(session *s, call *c) {

@@ -105,7 +105,8 @@ static kiln_status fill_argument(diag_engine *diag, dtype type, int64_t count, h
   return KILN_OK;
 }
 
-static kiln_status compile(diag_engine *diag, pipeline_options options, const char *text, size_t threads, limit_probe *out) {
+static kiln_status compile(diag_engine *diag, pipeline_options options, const char *text,
+                           size_t threads, limit_probe *out) {
   source_file model = {"<limit>", text, strlen(text)};
   options.model = arena_copy(&out->memory, &model, 1, sizeof model);
   TRY(pipeline_create(diag, &options, &out->program));
@@ -119,11 +120,13 @@ static kiln_status create(diag_engine *diag, const target_info *target, size_t t
   if (!out->argument.data) TRY(fill_argument(diag, type, shape->elements, &out->argument));
   strbuf text = {0};
   write_probe(shape, &text);
-  return compile(diag, (pipeline_options){.target = target}, strbuf_finish(&text, &out->memory), threads, out);
+  return compile(diag, (pipeline_options){.target = target}, strbuf_finish(&text, &out->memory),
+                 threads, out);
 }
 
 // Nothing folds a negation away.
-kiln_status limit_probe_copies(diag_engine *diag, const target_info *target, double bytes, limit_probe *out) {
+kiln_status limit_probe_copies(diag_engine *diag, const target_info *target, double bytes,
+                               limit_probe *out) {
   int64_t count = max_i64(llround(bytes / 8), 1);
   *out = (limit_probe){8 * (double)count};
   TRY(fill_argument(diag, (dtype){DTYPE_F32, 32}, count, &out->argument));
@@ -132,7 +135,8 @@ kiln_status limit_probe_copies(diag_engine *diag, const target_info *target, dou
   const char *text = arena_format(&out->memory,
                                   "!data = tensor<%" PRId64 "xf32>\n"
                                   "func.func @probe(%%data: !data) -> !data {\n"
-                                  "%%copy = arith.negf %%data : !data\nreturn %%copy : !data\n}\n", count);
+                                  "%%copy = arith.negf %%data : !data\nreturn %%copy : !data\n}\n",
+                                  count);
   return compile(diag, options, text, 1, out);
 }
 

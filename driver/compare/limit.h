@@ -20,7 +20,8 @@ kiln_status limit_probe_reads(diag_engine *diag, const target_info *target, size
                               double bytes, int64_t streams, const limit_probe *earlier,
                               limit_probe *out);
 // For a GPU: reads and writes so many bytes in all, as the default script schedules that.
-kiln_status limit_probe_copies(diag_engine *diag, const target_info *target, double bytes, limit_probe *out);
+kiln_status limit_probe_copies(diag_engine *diag, const target_info *target, double bytes,
+                               limit_probe *out);
 // Multiplies and adds in registers, as FMAs unless the target forbids them.
 kiln_status limit_probe_products(diag_engine *diag, const target_info *target, size_t threads,
                                  dtype type, limit_probe *out);

@@ -231,9 +231,10 @@ static kiln_status set_option(kiln_context *c, request *r) {
   static const struct {
     const char *name;
     kiln_status (*set)(kiln_context *c, request *r);
-  } options[] = {{"cpu", set_cpu},      {"exact", set_exact},       {"param", set_param},
-                 {"jobs", set_jobs},    {"no-cache", set_no_cache}, {"name", set_name},
-                 {"tuning", set_tuning}, {"target", set_target}, {"arch", set_arch}, {"allow", set_allow}};
+  } options[] = {{"cpu", set_cpu},       {"exact", set_exact},       {"param", set_param},
+                 {"jobs", set_jobs},     {"no-cache", set_no_cache}, {"name", set_name},
+                 {"tuning", set_tuning}, {"target", set_target},     {"arch", set_arch},
+                 {"allow", set_allow}};
   suggestion nearest = {.wanted = r->name ? r->name : ""};
   for (size_t i = 0; i < COUNT_OF(options); i++) {
     if (str_equal(options[i].name, nearest.wanted)) return options[i].set(c, r);
@@ -319,8 +320,10 @@ static void keep_print(void *user, const char *text, size_t length) {
 
 static kiln_status describe_target(kiln_context *c, request *r) {
   if (c->is_gpu ? c->cpu : c->arch)
-    return diag_invalid(&c->diag, NULL, "the option '%s' is not for this target", c->is_gpu ? "cpu" : "arch");
-  TRY(c->is_gpu ? cuda_describe(&c->diag, c->arch, &r->target) : cpu_describe(&c->diag, &r->memory, c->cpu, &r->target));
+    return diag_invalid(&c->diag, NULL, "the option '%s' is not for this target",
+                        c->is_gpu ? "cpu" : "arch");
+  TRY(c->is_gpu ? cuda_describe(&c->diag, c->arch, &r->target)
+                : cpu_describe(&c->diag, &r->memory, c->cpu, &r->target));
   r->target.simulated = c->simulated;
   r->target.allows_tf32 = c->allows_tf32;
   r->target.exact = c->exact;

@@ -1,5 +1,5 @@
-// main.c: `kiln-run`, which runs, checks and times a compiled library as `kiln run` and `kiln bench`
-// do, on a machine that has neither LLVM nor Lua.
+// main.c: `kiln-run`, which runs, checks and times a compiled library as `kiln run` and `kiln
+// bench` do, on a machine that has neither LLVM nor Lua.
 #include "core/ops/func.h"
 #include "driver/choose.h"
 #include "driver/cli/stopwatch.h"

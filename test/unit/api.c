@@ -245,8 +245,10 @@ START_TEST(errors_are_rendered_and_leave_the_context_usable) {
 
   static const char *const bad[][3] = {{"cpus", "host", "did you mean 'cpu'"},
                                        {"cpu", "z80", "unknown CPU"},
-                                       {"target", "ref", "cpu, cuda or cuda-sim"}, {"arch", "sm_70", "unknown GPU"}, {"allow", "fp8", "takes tf32"},
-{"exact", "maybe", "true or false"},
+                                       {"target", "ref", "cpu, cuda or cuda-sim"},
+                                       {"arch", "sm_70", "unknown GPU"},
+                                       {"allow", "fp8", "takes tf32"},
+                                       {"exact", "maybe", "true or false"},
                                        {"jobs", "0", "from 1 to"},
                                        {"param", "=1", "NAME=VALUE"},
                                        {"name", "a b", "cannot be called"},
