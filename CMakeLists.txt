@@ -51,7 +51,7 @@ kiln_shipped_files(shipped)
 file(GLOB trace_page CONFIGURE_DEPENDS driver/trace/page/*.html driver/trace/page/*.css
      driver/trace/page/*.js)
 kiln_embed(embedded_files cmake/EmbedFiles.cmake "${shipped};${trace_page}")
-kiln_layer(driver EXCLUDE "driver/(cli|embed|runner)/" SOURCES "${script_library}" "${embedded_files}"
+kiln_layer(driver EXCLUDE "driver/(cli|embed)/" SOURCES "${script_library}" "${embedded_files}"
            LINKS kiln_backends PkgConfig::JANSSON)
 
 # Static LLVM starts several times sooner; shared LLVM links several times sooner.

@@ -4,6 +4,7 @@
 #include "backends/cuda/sim/simulator.h"
 #include "core/ops/func.h"
 #include "driver/cli/report.h"
+#include "driver/cli/values.h"
 
 typedef struct {
   const char *name;
