@@ -142,6 +142,7 @@ end
 ---@param func kiln.Handle
 ---@param target kiln.Target
 function M.group(func, target)
+  if target.kind == "cuda" then return end -- There, its products and softmax each take a launch.
   for _, attention in ipairs(M.find(func, target)) do
     local all = attention.body + attention.tail
     kiln.try(function() all:group("attention") end)

@@ -94,6 +94,7 @@ end
 ---@return string? strategy # That of the most important op.
 ---@return string? reason # Why an op stays scalar.
 function M.dispatch(func, target)
+  if target.kind == "cuda" then return require("kiln.gpu").dispatch(func, target) end
   for _, op in ipairs(func:find(composite)) do
     kiln.try(function() op:decompose() end)
   end

@@ -127,16 +127,17 @@ function M.vectorize(op, target)
 end
 
 ---@param own string # The default's pick.
+---@param strategies? string[] # Those of another target.
 ---@return string # The value of the parameter `reduction`.
-function M.chosen(own)
+function M.chosen(own, strategies)
   local choices, is_strategy = { own }, {}
-  for _, name in ipairs(M.strategies) do
+  for _, name in ipairs(strategies or M.strategies) do
     is_strategy[name] = true
     if name ~= own then choices[#choices + 1] = name end
   end
   local name = kiln.param("reduction", choices)
   if is_strategy[name] then return name end
-  local known = table.concat(M.strategies, ", ")
+  local known = table.concat(strategies or M.strategies, ", ")
   return kiln.refuse(("there is no reduction strategy `%s`; there are %s"):format(name, known))
 end
 

@@ -4,7 +4,8 @@
 static const struct {
   const char *arch;
   int64_t shared_kib, l1_kib, l2_mib; // Shared memory is what one block can ask for.
-} gpus[] = {{"sm_80", 163, 192, 40}, {"sm_90", 227, 256, 50}};
+  int64_t multiprocessors;            // Of an A100 and an H100.
+} gpus[] = {{"sm_80", 163, 192, 40, 108}, {"sm_90", 227, 256, 50, 132}};
 
 kiln_status cuda_describe(diag_engine *diag, const char *arch, target_info *out) {
   for (size_t i = 0; i < COUNT_OF(gpus); i++) {
@@ -22,6 +23,7 @@ kiln_status cuda_describe(diag_engine *diag, const char *arch, target_info *out)
                          .l2_bytes = gpus[i].l2_mib << 20,
                          .warp_size = 32,
                          .max_threads = 1024,
+                         .multiprocessors = gpus[i].multiprocessors,
                          .shared_bytes = gpus[i].shared_kib << 10};
     return KILN_OK;
   }

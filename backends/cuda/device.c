@@ -7,6 +7,7 @@
 #include "backends/llvm/control.h"
 #include "backends/runtime/cuda_calls.h"
 #include "core/ops/scf.h"
+#include "transform/gpu/reduce_across.h"
 
 // Groups
 
@@ -91,6 +92,7 @@ static const struct {
   const char *name;
   kiln_status (*emit)(emitter *e, const ir_op *op);
 } collectives[] = {
+    {GPU_REDUCE, device_emit_reduction},
     {NULL},
 };
 

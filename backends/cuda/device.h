@@ -28,6 +28,9 @@ void device_barrier(emitter *e, gpu_group group);
 // Calls an `llvm.nvvm` intrinsic that is not overloaded, named without that prefix.
 LLVMValueRef device_intrinsic(emitter *e, const char *name, llvm_values arguments);
 
+// reduction.c: the collective op GPU_REDUCE.
+kiln_status device_emit_reduction(emitter *e, const ir_op *op);
+
 // memory.c
 
 // Shared memory for each group of this kind, as a generic pointer; refused, at `op`, if it is full.

@@ -107,8 +107,43 @@ static LLVMValueRef load_existing(emitter *e, row_access access, LLVMValueRef pa
   return control_end_if(e, &branch, LLVM_VALUES(row_load(e, type, slot))).at[0];
 }
 
+// A GPU has no masked moves and a slow stack, but a short branch is just a predicate. Returns the
+// row that a load gives, and that a store is given.
+static LLVMValueRef move_predicated(emitter *e, row_access access, LLVMValueRef row, bool loads);
+
+static LLVMValueRef move_each_lane(emitter *e, row_access access, LLVMValueRef row, bool loads) {
+  for (unsigned i = 0; i < row_lanes(row); i++) {
+    LLVMValueRef place = index_constant(e, i);
+    row_access one = {
+        access.memory,
+        is_scattered(access) ? row_lane(e, access.address, i)
+                             : row_address(e, row_element(row), access.address, place),
+        access.mask ? row_lane(e, access.mask, i) : row_test_int(e, LLVMIntSGT, access.count, i)};
+    LLVMValueRef lane = move_predicated(e, simplify(e, one, 1), row_lane(e, row, i), loads);
+    if (loads) row = LLVMBuildInsertElement(e->builder, row, lane, place, "");
+  }
+  return row;
+}
+
+static LLVMValueRef move_predicated(emitter *e, row_access access, LLVMValueRef row, bool loads) {
+  if (!access.exists && access.mask) return move_each_lane(e, access, row, loads);
+  if (!access.exists && !access.count) {
+    if (loads) return memref_tag(e, access.memory, row_load(e, LLVMTypeOf(row), access.address));
+    memref_tag(e, access.memory, row_store(e, row, access.address));
+    return row;
+  }
+  row_access plainer = access;
+  *(access.exists ? &plainer.exists : &plainer.count) = NULL;
+  control_branch branch = control_begin_if(
+      e, access.exists ? access.exists : row_test_int(e, LLVMIntSGE, access.count, row_lanes(row)));
+  control_begin_else(e, &branch, LLVM_VALUES(move_predicated(e, plainer, row, loads)));
+  if (!access.exists) row = move_each_lane(e, access, row, loads);
+  return control_end_if(e, &branch, LLVM_VALUES(row)).at[0];
+}
+
 LLVMValueRef access_load(emitter *e, row_access access, LLVMValueRef padding) {
   access = simplify(e, access, row_lanes(padding));
+  if (e->target->kind == TARGET_CUDA) return move_predicated(e, access, padding, true);
   if (!access.exists) return load_existing(e, access, padding);
   LLVMValueRef nowhere = zeros(e, row_bytes(e, LLVMTypeOf(padding)));
   access.address = row_select(e, access.exists, access.address, nowhere);
@@ -134,6 +169,10 @@ static void store_prefix(emitter *e, row_access access, LLVMValueRef row) {
 
 void access_store(emitter *e, row_access access, LLVMValueRef row) {
   access = simplify(e, access, row_lanes(row));
+  if (e->target->kind == TARGET_CUDA) {
+    move_predicated(e, access, row, false);
+    return;
+  }
   if (access.exists) {
     LLVMValueRef sink = emit_scratch_slot(e, SLOT_SINK, row_bytes(e, LLVMTypeOf(row)));
     access.address = row_select(e, access.exists, access.address, sink);

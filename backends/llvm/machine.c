@@ -11,8 +11,10 @@
 #include <pthread.h>
 
 // A GPU's code is worth more work: it needs its small loops unrolled, its buffers in registers and
-// its accesses shown to be aligned.
-static const char gpu_passes[] = "default<O2>";
+// its accesses shown to be aligned, which for shared memory takes the address spaces. Neighbouring
+// accesses merge here, and not first in code generation, so that the simulator counts them as one.
+static const char gpu_passes[] =
+    "default<O2>,function(infer-address-spaces,infer-alignment,load-store-vectorizer)";
 static const char cpu_passes[] =
     "function(dce,instsimplify,simplifycfg,early-cse,loop-mssa(licm),early-cse,adce)";
 

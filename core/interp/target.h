@@ -14,6 +14,7 @@ typedef struct {
   bool has_fma, has_masks;
   int64_t cache_line, l1_bytes, l2_bytes, l3_bytes;
   int64_t warp_size, max_threads, shared_bytes; // Of a GPU; the last two are for one block.
+  int64_t multiprocessors;                      // Of the flagship of a GPU's architecture.
   bool simulated;   // A GPU's code is for the simulator. Scripts cannot tell.
   bool allows_tf32; // `--allow=tf32`
   bool exact;       // `--exact`: no reordering step and no FMA.

@@ -33,6 +33,8 @@ target_fields target_describe(arena *a, const target_info *t) {
       {"warp_size", datum_int(t->warp_size), "The threads in a GPU's warp; 0 on a CPU."},
       {"max_threads", datum_int(t->max_threads), "The most threads in a GPU's block."},
       {"shared_bytes", datum_int(t->shared_bytes), "The most shared memory of a GPU's block."},
+      {"multiprocessors", datum_int(t->multiprocessors),
+       "How many multiprocessors the architecture's flagship GPU has; 0 on a CPU."},
       {"allows_tf32", datum_bool(t->allows_tf32),
        "Whether `--allow=tf32` lets steps narrow f32 inputs."},
       {"exact", datum_bool(t->exact), "Whether `--exact` forbids reordering steps."},

@@ -70,6 +70,7 @@ local kiln = {}
 ---@field warp_size integer # The threads in a GPU's warp; 0 on a CPU.
 ---@field max_threads integer # The most threads in a GPU's block.
 ---@field shared_bytes integer # The most shared memory of a GPU's block.
+---@field multiprocessors integer # How many multiprocessors the architecture's flagship GPU has; 0 on a CPU.
 ---@field allows_tf32 boolean # Whether `--allow=tf32` lets steps narrow f32 inputs.
 ---@field exact boolean # Whether `--exact` forbids reordering steps.
 
@@ -232,6 +233,7 @@ function Handle:reduce_online(size) end
 ---@class kiln.SplitReductionOptions
 ---@field parallel? boolean # Split-k: a blocked split whose blocks, each a multiple of 64 long, are the trips of an `scf.forall`. They are merged in order, whichever threads ran them.
 ---@field blocked? boolean # Gives each partial result one block of the loop, and not every `lanes`-th element. `partial` then still reduces along it.
+---@field multiple? integer # For a blocked or parallel split: what the length of a block is a multiple of. The loop then has a trip for each lane, even one without elements, so the fills can be fused into it.
 
 ---Accumulates `lanes` partial results in a loop over chunks, then merges them. The handle
 ---follows `partial`, which keeps the op's loop names, the split one now parallel. `merge` loops
@@ -679,6 +681,24 @@ function Handle:sink_reshapes() end
 ---@param to string # `"blocks"`, `"warps"` or `"threads"`.
 ---@param options? kiln.MapOptions
 function Handle:map(to, options) end
+
+---@class kiln.ReduceAcrossOptions
+---@field run? integer # How many neighbouring elements a thread takes at a time. Default: 1.
+
+---Shares a reduction loop out among the threads of the warp or block that runs the op. They
+---take runs of its elements in turn, so that their reads coalesce, and each keeps its partial
+---result in registers. The partial results meet once, in shared memory, and a warp merges them
+---by shuffles. The handle follows `partial`, which reduces one run, in a loop over chunks;
+---`peel` that loop for whole runs. Takes any size, init and number of results, and any combiner
+---that commutes, and keeps an argmax's tie and NaN rules. It is a reordering step for a
+---floating-point sum or product.
+---Returns `partial`, `merge`, the loop of threads, and the fills that start their partial
+---results.
+---@param loop kiln.Loop # A reduction loop.
+---@param threads integer # How many threads take part.
+---@param options? kiln.ReduceAcrossOptions
+---@return kiln.Handle, kiln.Handle, kiln.Handle, kiln.Handle
+function Handle:reduce_across(loop, threads, options) end
 
 ---Reads an attribute of one op. Numbers, booleans, strings, arrays and dictionaries become the
 ---same in Lua, and a unit attribute is `true`. A `dense` attribute of up to 4096 elements is a

@@ -178,7 +178,9 @@ static kiln_status schedule(dispatch_work *w) {
 // What is left as scalar loops
 
 static bool becomes_loops(ir_context *ctx, const ir_op *op) {
-  if (!linalg_is_structured(op) || gpu_collective(op)) return false;
+  // Scalar loops are what a GPU's thread is made for.
+  if (!linalg_is_structured(op) || gpu_collective(op) || gpu_group_of(op) == GPU_THREAD)
+    return false;
   bool repeats = false;
   for (size_t loop = 0; loop < linalg_loop_count(op); loop++) {
     int64_t extent = sym_static(linalg_extent(ctx, op, loop));

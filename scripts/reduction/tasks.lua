@@ -20,7 +20,7 @@ end
 ---that each row is reduced while it is in the cache.
 ---@param op kiln.Handle
 ---@param sizes kiln.NamedSizes # Of the op's tasks.
-local function from_shared_producer(op, sizes)
+function M.from_shared_producer(op, sizes)
   for i = 1, #op:inputs() do
     local lead, read = op:producer(i), op:maps()[i]
     if #lead == 1 and lead:is(match.elementwise() & match.none("linalg.fill"))
@@ -71,7 +71,7 @@ end
 function M.by_results(op, target, rows)
   if #op:parent("scf.forall") > 0 then return end
   local producers, sizes = fusion.producers(op), M.result_sizes(op, target, rows)
-  if kiln.try(from_shared_producer, op, sizes) then return end
+  if kiln.try(M.from_shared_producer, op, sizes) then return end
   local tasks = op:tile(sizes, { parallel = true })
   if not tasks then return end
   fusion.fuse(producers, tasks)

@@ -128,7 +128,7 @@ return function(func, target, seed, verbose)
   for _, name in ipairs(draw.shuffled(whole)) do
     if chance(0.7) then steps[name][1](run) end
   end
-  if target.kind == "cuda" then steps.map[1](run) end
+  if target.kind == "cuda" then steps[draw.one_of("map", "reduce_across")][1](run) end
   steps[draw.one_of(
     "tile",
     "tile_and_fuse",

@@ -122,6 +122,7 @@ end
 
 local function split_reduction(run, op, loop)
   local options = one_of({}, {}, {}, { blocked = true }, { parallel = true })
+  if next(options) then options.multiple = maybe(0.5, math.random(3)) end
   local accepted, _, merge =
     run:apply("split_reduction", op, loop, one_of(1, 2, 2, 3, 4, 4, 8), options)
   if accepted and chance(0.2) then run:apply("vectorize", merge) end
@@ -349,6 +350,22 @@ M.map = {
       local _, loop = tile(run, "tile", op, { parallel = true })
       run:apply("map", loop, group, { cyclic = maybe(0.7, true) })
     end
+  end,
+}
+
+M.reduce_across = {
+  weight = 3,
+  traits = IMITATES,
+  function(run)
+    local op, loop = reduction_and_loop(run)
+    if not op then return end
+    if chance(0.7) then
+      local _, groups = tile(run, "tile", op, { parallel = true })
+      run:apply("map", groups, one_of("blocks", "warps"), { cyclic = true })
+    end
+    local accepted, _, _, threads, init =
+      run:apply("reduce_across", op, loop, one_of(1, 2, 3, 8, 32, 40), { run = one_of(1, 1, 2, 3) })
+    if accepted and chance(0.5) then run:apply("fuse_into", init, threads) end
   end,
 }
 

@@ -65,21 +65,32 @@ static void map_by_default(rewriter *rw, ir_op *forall) {
     gpu_set_mapping(rw, forall, group);
 }
 
-static void share_out_copy(rewriter *rw, ir_op *copy) {
+void gpu_share_out(rewriter *rw, ir_op *op) {
   ir_context *ctx = rw->ctx;
-  syms shape = sym_shape(ctx, ir_operand(copy, 1));
+  syms shape = sym_shape(ctx, ir_operand(op, 1));
   loop_ranges ranges = {0};
   for (size_t i = 0; i < shape.count; i++)
     VEC_PUSH(rw->scratch, ranges, (loop_range){sym_int(ctx, 0), shape.at[i], sym_int(ctx, 1)});
-  rewriter_before(rw, copy);
+  rewriter_before(rw, op);
   ir_op *forall = scf_forall(rw, ranges, (ir_values){0});
   gpu_set_mapping(rw, forall, GPU_THREAD);
   rewriter_at_end(rw, ir_body(forall));
-  ir_values operands =
-      VALUES(tensor_extract(rw, ir_operand(copy, 0), loop_ivs(forall)), ir_operand(copy, 1));
+  ir_value *element = ir_operand(op, 0);
+  if (ir_is(op, IR_MEMREF_COPY)) element = tensor_extract(rw, element, loop_ivs(forall));
+  ir_values operands = VALUES(element, ir_operand(op, 1));
   VEC_APPEND(rw->scratch, operands, loop_ivs(forall));
   rewriter_build(rw, &(ir_op_state){IR_MEMREF_STORE, .operands = operands});
-  rewriter_erase_op(rw, copy);
+  rewriter_erase_op(rw, op);
+}
+
+// A parallel loop that is not mapped yet may still become one of threads.
+bool gpu_is_shared_fill(const target_info *target, const ir_op *op) {
+  if (target->kind != TARGET_CUDA || !ir_is(op, IR_LINALG_FILL)) return false;
+  const ir_op *forall = ir_enclosing(op, IR_SCF_FORALL);
+  const ir_type *filled = ir_operand(op, 1)->type;
+  return ir_is_memref(filled) && filled->shape.count &&
+         ir_operand(op, 0)->type == filled->element &&
+         (!forall || gpu_mapping(forall) == GPU_BLOCK || gpu_mapping(forall) == GPU_WARP);
 }
 
 // The host has no stack that a launch could see.
@@ -99,11 +110,9 @@ static void assign_work(rewriter *rw, ir_op *op) {
   if (ir_is(op, IR_SCF_FORALL) && !gpu_mapping(op)) {
     map_by_default(rw, op);
   } else if (ir_is(op, IR_MEMREF_COPY) && group != GPU_THREAD && ir_rank(ir_operand(op, 0))) {
-    share_out_copy(rw, op);
+    gpu_share_out(rw, op);
   } else if (ir_is(op, IR_MEMREF_ALLOCA) && group == GPU_HOST) {
     allocate_on_device(rw, op);
-  } else if (gpu_collective(op) && group == GPU_HOST) {
-    gpu_wrap(rw, (ir_ops){&op, 1}, GPU_BLOCK);
   } else if (ir_is(op, IR_MEMREF_GET_GLOBAL)) { // Only the host knows where constants are.
     rewriter_at_start(rw, ir_body(ir_enclosing(op, IR_FUNC_FUNC)));
     if (rw->point.before != op) rewriter_move(rw, op);
@@ -139,6 +148,7 @@ static kiln_status apply_distribute(entry_call *call) {
   TRY(gpu_check_nesting(call->ctx, func));
   ir_ops ops = ir_nested_ops(call->ctx, func);
   for (size_t i = 0; i < ops.count; i++) assign_work(rw, ops.at[i]);
+  gpu_join_small_launches(rw, func);
   gpu_form_launches(rw, func);
   ir_ops launches = launches_of(call->ctx, func);
   for (size_t i = 0; i < launches.count; i++) gpu_sink_into_launch(rw, launches.at[i]);

@@ -15,6 +15,10 @@ kiln_status gpu_require_target(entry_call *call);
 kiln_status gpu_check_nesting(ir_context *ctx, const ir_op *root);
 kiln_status gpu_check_block_threads(ir_context *ctx, const target_info *target,
                                     const ir_op *launch);
+// Replaces a `memref.copy`, or a fill that no one thread runs, by a loop of threads. Bufferization
+// makes both kinds, which no script sees.
+void gpu_share_out(rewriter *rw, ir_op *op);
+bool gpu_is_shared_fill(const target_info *target, const ir_op *op);
 
 // accesses.c
 
@@ -33,8 +37,12 @@ void gpu_merge_accesses(ir_context *ctx, gpu_accesses from, gpu_accesses *to);
 // Whether one writes what the other reads or writes.
 bool gpu_accesses_conflict(gpu_accesses a, gpu_accesses b);
 
+// small_launches.c: makes one block of neighbours that one block can do, to save their launches.
+void gpu_join_small_launches(rewriter *rw, ir_op *func);
 // launches.c: takes all writing off the host.
 void gpu_form_launches(rewriter *rw, ir_op *func);
+// Whether `op`, or an op in it, uses a result of one of `ops`.
+bool gpu_uses_any(ir_context *ctx, const ir_op *op, const ptr_map *ops);
 // sink.c: copies into a launch what it is better off computing or reading for itself.
 void gpu_sink_into_launch(rewriter *rw, ir_op *launch);
 // barriers.c

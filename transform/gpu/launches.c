@@ -77,7 +77,7 @@ static void pass_out(rewriter *rw, ir_op *launch, ir_value *value) {
 
 // Runs
 
-static bool uses_any(ir_context *ctx, const ir_op *op, const ptr_map *ops) {
+bool gpu_uses_any(ir_context *ctx, const ir_op *op, const ptr_map *ops) {
   ir_values inputs = ir_op_inputs(ctx, op);
   for (size_t i = 0; i < inputs.count; i++)
     if (inputs.at[i]->op && ptr_map_get(ops, inputs.at[i]->op)) return true;
@@ -91,8 +91,9 @@ static ir_ops find_run(ir_context *ctx, ir_op *first, gpu_group group) {
   ptr_map taken = {0};
   size_t needed = 0;
   for (ir_op *op = first; op && !ir_has_trait(op, IR_TRAIT_TERMINATOR); op = op->next) {
-    if (!ir_op_has_effects(op) && !uses_any(ctx, op, &taken)) continue;
-    if (!can_go_to_one_thread(op, group)) break;
+    if (!ir_op_has_effects(op) && !gpu_uses_any(ctx, op, &taken)) continue;
+    // A check must stop all that follows it, not just one thread.
+    if (!can_go_to_one_thread(op, group) || (ir_is(op, IR_CF_ASSERT) && group != GPU_HOST)) break;
     VEC_PUSH(ctx->scratch, run, op);
     ptr_map_put(ctx->scratch, &taken, op, op);
     if (must_go_to_one_thread(ctx, op, group)) needed = run.count;
@@ -110,6 +111,8 @@ static void form_in_block(rewriter *rw, const ir_block *block, gpu_group group) 
       for (size_t i = 0; i < run.count; i++)
         for (size_t k = 0; k < run.at[i]->results.count; k++)
           pass_out(rw, op, run.at[i]->results.at[k]);
+    } else if (gpu_collective(op) && group == GPU_HOST) {
+      op = gpu_wrap(rw, (ir_ops){&op, 1}, GPU_BLOCK);
     } else if (!can_go && !gpu_collective(op) && gpu_mapping(op) != GPU_THREAD) {
       for (size_t i = 0; i < op->regions.count; i++)
         form_in_block(rw, op->regions.at[i], gpu_mapping(op) ? gpu_mapping(op) : group);

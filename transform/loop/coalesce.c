@@ -49,7 +49,7 @@ static bool has_uses(const ir_value *value, const ir_op *a, const ir_op *b) {
 static bool has_plain_tiles(ir_context *ctx, const ir_op *insert, const ir_op *inner,
                             size_t position) {
   const ir_op *own = loop_tile_insert(inner, position);
-  return own && nest_is_plain_slice(ctx, insert) && nest_is_plain_slice(ctx, own);
+  return own && slice_has_unit_strides(slice_of(ctx, insert)) && nest_is_plain_slice(ctx, own);
 }
 
 // Whether a value that `outer` carries goes to `inner`, whole or as a tile, and straight back.
@@ -69,6 +69,7 @@ static bool is_handed_down(ir_context *ctx, const ir_op *outer, size_t position,
   const ir_op *tile = behind_casts(init)->op;
   return ir_is(tile, IR_TENSOR_EXTRACT_SLICE) && slice_whole(tile) == carried &&
          slice_equal(slice_of(ctx, tile), slice_of(ctx, insert)) &&
+         int_span_equal(slice_kept_dims(ctx, tile), slice_kept_dims(ctx, insert)) &&
          has_uses(carried, tile, insert) && has_uses(ir_result(tile), inner, NULL) &&
          (!insert->results.count || ir_has_one_use(ir_result(insert)));
 }

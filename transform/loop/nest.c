@@ -23,26 +23,34 @@ const sym *loop_build_trip_count(rewriter *rw, loop_range range) {
   return sym_build_max(rw, sym_plus(ctx, last, 1), sym_int(ctx, 0));
 }
 
-slice nest_compose_boxes(ir_context *ctx, slice outer, slice inner) {
-  inner.offsets = VEC_COPY(ctx->scratch, inner.offsets);
-  for (size_t dim = 0; dim < inner.offsets.count; dim++)
-    inner.offsets.at[dim] = sym_add(ctx, outer.offsets.at[dim], inner.offsets.at[dim]);
-  return inner;
-}
-
 bool nest_is_plain_slice(ir_context *ctx, const ir_op *op) {
   return ir_rank(slice_part(op)) == ir_rank(slice_whole(op)) &&
          slice_has_unit_strides(slice_of(ctx, op));
 }
 
-void nest_redirect_slice(rewriter *rw, ir_op *extract, ir_value *whole, slice box) {
+static void redirect_dims(rewriter *rw, ir_op *extract, ir_value *whole, slice box, int_span kept) {
   rewriter_before(rw, extract);
-  int_span kept = slice_kept_dims(rw->ctx, extract);
   bool is_all = kept.count == ir_rank(whole) && slice_covers(rw->ctx, box, whole) &&
                 ir_shapes_compatible(whole->type->shape, ir_result(extract)->type->shape);
   ir_value *part = is_all ? whole : slice_extract_dims(rw, whole, box, kept);
   if (!is_all) rewriter_inherit(rw, extract, part->op);
   dissolve_and_tidy(rw, extract, VALUES(tensor_cast(rw, part, ir_result(extract)->type)));
+}
+
+void nest_redirect_slice(rewriter *rw, ir_op *extract, ir_value *whole, slice box) {
+  redirect_dims(rw, extract, whole, box, slice_kept_dims(rw->ctx, extract));
+}
+
+// The box of `inner` in the whole of `outer`, which has unit strides and may drop dimensions.
+static slice box_through(ir_context *ctx, const ir_op *outer, const ir_op *inner) {
+  slice box = slice_of(ctx, outer), part = slice_of(ctx, inner);
+  int_span kept = slice_kept_dims(ctx, outer);
+  for (size_t i = 0; i < kept.count; i++) {
+    box.offsets.at[kept.at[i]] = sym_add(ctx, box.offsets.at[kept.at[i]], part.offsets.at[i]);
+    box.sizes.at[kept.at[i]] = part.sizes.at[i];
+    box.strides.at[kept.at[i]] = part.strides.at[i];
+  }
+  return box;
 }
 
 // The op of this kind that makes `value`, perhaps behind casts; or NULL.
@@ -54,22 +62,30 @@ static ir_op *made_by(const ir_value *value, ir_op_kind kind) {
 static void compose_extract(rewriter *rw, ir_op *op) {
   ir_context *ctx = rw->ctx;
   const ir_op *outer = made_by(slice_whole(op), IR_TENSOR_EXTRACT_SLICE);
-  if (outer && outer->block == op->block && nest_is_plain_slice(ctx, outer))
-    nest_redirect_slice(rw, op, slice_whole(outer),
-                        nest_compose_boxes(ctx, slice_of(ctx, outer), slice_of(ctx, op)));
+  if (!outer || outer->block != op->block || !slice_has_unit_strides(slice_of(ctx, outer))) return;
+  int_span kept = slice_kept_dims(ctx, op), outer_kept = slice_kept_dims(ctx, outer);
+  for (size_t i = 0; i < kept.count; i++) kept.at[i] = outer_kept.at[kept.at[i]];
+  redirect_dims(rw, op, slice_whole(outer), box_through(ctx, outer, op), kept);
 }
 
 static void compose_insert(rewriter *rw, ir_op *op) {
   ir_context *ctx = rw->ctx;
   ir_op *inner = made_by(slice_part(op), IR_TENSOR_INSERT_SLICE);
   const ir_op *tile = inner ? made_by(slice_whole(inner), IR_TENSOR_EXTRACT_SLICE) : NULL;
-  if (!tile || slice_whole(tile) != slice_whole(op) || !nest_is_plain_slice(ctx, op) ||
+  if (!tile || slice_whole(tile) != slice_whole(op) || !slice_has_unit_strides(slice_of(ctx, op)) ||
+      !int_span_equal(slice_kept_dims(ctx, tile), slice_kept_dims(ctx, op)) ||
       !slice_equal(slice_of(ctx, tile), slice_of(ctx, op)) ||
       ir_rank(slice_part(inner)) != ir_rank(slice_whole(inner)))
     return;
   rewriter_before(rw, op);
-  ir_value *whole = slice_insert(rw, slice_part(inner), slice_whole(op),
-                                 nest_compose_boxes(ctx, slice_of(ctx, op), slice_of(ctx, inner)));
+  // The new box may show more of the part's sizes than the old one did.
+  int_span shape = VEC_NEW(rw->scratch, int_span, ir_rank(slice_part(inner)));
+  syms sizes = slice_of(ctx, inner).sizes;
+  for (size_t i = 0; i < shape.count; i++)
+    shape.at[i] = sym_stays_operand(sizes.at[i]) ? IR_DYNAMIC : sym_static(sizes.at[i]);
+  ir_value *part = slice_part(inner);
+  part = tensor_cast(rw, part, ir_type_tensor(ctx, shape, part->type->element));
+  ir_value *whole = slice_insert(rw, part, slice_whole(op), box_through(ctx, op, inner));
   rewriter_inherit(rw, op, whole->op);
   rewriter_inherit(rw, inner, whole->op);
   dissolve_and_tidy(rw, op, VALUES(whole));

@@ -10,8 +10,6 @@ const sym *loop_build_trip_count(rewriter *rw, loop_range range);
 // Which trip, from 0, has this value of the induction variable.
 const sym *loop_build_trip_number(rewriter *rw, loop_range range, const sym *iv);
 
-// The box `inner` of a part that lies at `outer`, as a box of the whole. `outer` has unit strides.
-slice nest_compose_boxes(ir_context *ctx, slice outer, slice inner);
 // Whether a slice op has unit strides and drops no dimension.
 bool nest_is_plain_slice(ir_context *ctx, const ir_op *op);
 // Replaces a `tensor.extract_slice` by a box of another tensor, which holds the same elements.

@@ -16,7 +16,7 @@ typedef struct {
   combiners found;
   int_span merged; // The results that have partials. Lists of values below go by position in this.
   int_span dims;   // The op's loops that the results run over.
-  bool lanes_first;
+  lanes_dim lanes;
 } merger;
 
 static ir_value *replay(rewriter *rw, const ir_op *op, ir_mapping *mapping, ir_value *value) {
@@ -88,15 +88,15 @@ static void merge_lane_winners(const merger *m, size_t i, ir_values so_far, ir_v
 static const ir_map *result_map(const merger *m, size_t i, size_t loops, bool with_lanes) {
   const ir_map *map = linalg_map(m->op, linalg_inputs(m->op).count + (size_t)m->merged.at[i]);
   int_span positions = {0};
-  if (with_lanes && m->lanes_first) VEC_PUSH(m->rw->scratch, positions, (int64_t)m->dims.count);
+  if (with_lanes && m->lanes.is_first) VEC_PUSH(m->rw->scratch, positions, (int64_t)m->dims.count);
   for (size_t dim = 0; dim < map->results.count; dim++)
     VEC_PUSH(m->rw->scratch, positions, int_span_find(m->dims, ir_map_dim_at(map, dim)));
-  if (with_lanes && !m->lanes_first) VEC_PUSH(m->rw->scratch, positions, (int64_t)m->dims.count);
+  if (with_lanes && !m->lanes.is_first) VEC_PUSH(m->rw->scratch, positions, (int64_t)m->dims.count);
   return ir_map_projection(m->rw->ctx, loops, positions);
 }
 
 static void declare_own_body(const merger *m, ir_op *merge, declaration d) {
-  bool needs_it = false;
+  bool needs_it = m->lanes.is_collective;
   d.commutes = true;
   for (size_t i = 0; i < m->merged.count; i++) {
     const combiner *c = combiner_at(m, i);
@@ -174,8 +174,10 @@ static void redo_after_nan(const merger *m, size_t i, ir_values inits, ir_values
   rewriter_at_end(rw, branch->regions.at[0]);
   ir_op *in_order = rewriter_clone_untracked(rw, m->op, NULL);
   rewriter_set_attr(rw, in_order, COMBINER_IN_ORDER, ir_attr_unit(rw->ctx));
+  // Both branches update the same tensors, so that neither allocates.
   ir_values again = in_order->results;
-  scf_yield(rw, VALUES(again.at[m->merged.at[partner]], again.at[m->merged.at[i]]));
+  ir_value *value = ir_result(linalg_copy(rw, again.at[m->merged.at[partner]], fast.at[0]));
+  scf_yield(rw, VALUES(value, ir_result(linalg_copy(rw, again.at[m->merged.at[i]], fast.at[1]))));
   rewriter_at_end(rw, branch->regions.at[1]);
   scf_yield(rw, fast);
   rewriter_after(rw, branch);
@@ -224,7 +226,7 @@ void merge_finish(rewriter *rw, ir_op *op, combiners found, ir_values partials, 
 ir_op *merge_partials(rewriter *rw, ir_op *op, combiners found, ir_values partials, lanes_dim lanes,
                       ir_values results) {
   merger m = merger_for(rw, op, found, partials);
-  m.lanes_first = lanes.is_first;
+  m.lanes = lanes;
   ir_values inits = select_merged(&m, linalg_inits(op)), starts = VEC_COPY(rw->scratch, inits);
   bool has_positions = false;
   for (size_t i = 0; i < starts.count; i++)

@@ -8,6 +8,7 @@
 typedef struct {
   int64_t count;
   bool is_first;
+  bool is_collective; // A GPU's threads will merge them, which takes a declared combiner.
 } lanes_dim;
 
 // Finds the named loop, and refuses an op whose results cannot be computed in parts along it.

@@ -2,6 +2,7 @@
 // that do nothing.
 #include "core/analysis/bounds.h"
 #include "core/ops/arith.h"
+#include "transform/gpu/mapping.h"
 #include "transform/loop/loops.h"
 #include "transform/loop/partition.h"
 #include "transform/simplify/simplify.h"
@@ -19,7 +20,8 @@ static bool remove_short_loop(rewriter *rw, ir_op *loop) {
         bounds_prove_le(ctx, range.upper, sym_add(ctx, range.lower, range.step)))
       VEC_PUSH(rw->scratch, first, range.lower);
   }
-  if (first.count < loop_ivs(loop).count) return false;
+  // A mapped loop says who runs its body, however few its trips.
+  if (first.count < loop_ivs(loop).count || gpu_mapping(loop)) return false;
   ir_values ivs = sym_build_all(rw, first);
   rewriter_dissolve_op(rw, loop, loop_inline_trip(rw, loop, ivs, loop_inits(loop)));
   return true;

@@ -78,6 +78,15 @@ static ir_op *compute_slice(fusion *f, ir_value *value, ir_op *extract, bool in_
   return copy;
 }
 
+// The same for a fill, which can write into a slice of any rank.
+static ir_op *fill_slice(rewriter *rw, ir_op *fill, ir_op *extract) {
+  rewriter_after(rw, extract);
+  ir_op *copy = linalg_fill(rw, ir_operand(fill, 0), ir_result(extract));
+  rewriter_replace_uses_except(rw, ir_result(extract), ir_result(copy), copy);
+  rewriter_inherit(rw, fill, copy);
+  return copy;
+}
+
 // The copies write into the carried tensor where what it holds is the producer's init, or does not
 // matter.
 static void enter_through_init(fusion *f, ir_value *value, ir_op *loop, size_t position,
@@ -98,8 +107,11 @@ static void enter_through_init(fusion *f, ir_value *value, ir_op *loop, size_t p
   for (size_t i = 0; i < users.count; i++) {
     ir_op *user = users.at[i];
     if (!ir_is(user, IR_TENSOR_EXTRACT_SLICE) || user->erased) continue;
+    bool keeps_rank = ir_rank(ir_result(user)) == ir_rank(value);
     VEC_PUSH(rw->scratch, *made,
-             compute_slice(f, value, user, in_place && ir_rank(ir_result(user)) == ir_rank(value)));
+             in_place && !keeps_rank && ir_is(value->op, IR_LINALG_FILL)
+                 ? fill_slice(rw, value->op, user)
+                 : compute_slice(f, value, user, in_place && keeps_rank));
   }
   if (!p.covers || made->count == before) return;
   rewriter_before(rw, loop);

@@ -29,14 +29,14 @@
 // RUN: kiln opt whole.mlir -s none --target=cuda --emit=ptx | grep -P '^\t[a-z@]' > real.ptx
 // RUN: kiln opt whole.mlir -s none --target=cuda-sim --emit=ptx | grep -P '^\t[a-z@]' | diff real.ptx -
 
-// One thread fills a block's sums, 16 bytes at a time. Each sum reads every other word, twice.
+// The sums are filled first. Each then reads its two words in one access.
 // RUN: kiln run %s %{script} --counters --check --quiet | FileCheck %s --check-prefix=TABLE
 // TABLE:      kernel, access              line loops global sectors least ratio shared conflicts
-// TABLE-NEXT: main kiln_launch_0 (4 x 64) [[#SUM:]] - 48 96 64 1.50 16 8
+// TABLE-NEXT: main kiln_launch_0 (4 x 64) [[#SUM:]] - 20 80 64 1.25 12 0
 // TABLE-NEXT:   read  [[#SUM-6]] 0  8 32 - - - -
 // TABLE-NEXT:   write [[#SUM-6]] 0  -  - - - 8 0
-// TABLE-NEXT:   write [[#SUM-7]] 0 32 32 - - - -
-// TABLE-NEXT:   read  [[#SUM]]   0  4 16 - - 8 8
+// TABLE-NEXT:   write [[#SUM-7]] 0  4 16 - - - -
+// TABLE-NEXT:   read  [[#SUM]]   0  4 16 - - 4 0
 // TABLE-NEXT:   write [[#SUM]]   0  4 16 - - - -
 
 // RUN: kiln run %s %{script} --counters --json --quiet > counters.json
