@@ -3,6 +3,7 @@
 -- exist only a block at a time, in the L2 cache, and memory does not grow with the keys.
 local kiln = require "kiln"
 local contraction = require "kiln.contraction"
+local dot = require "kiln.contraction.dot"
 local fusion = require "kiln.fusion"
 local online = require "kiln.online"
 local shapes = require "kiln.shapes"
@@ -199,6 +200,7 @@ end
 ---@param target kiln.Target
 ---@param packs boolean # Whether each panel of the right operand is copied first.
 local function multiply(op, roles, target, packs)
+  dot.prepare(op, target)
   local rows, columns = sizes.block(op, roles, target)
   local start = op:producer(3):filter(elementwise)
   local across, down = op:tile(

@@ -149,7 +149,7 @@ end
 ---@return kiln.Handle # The outermost loop. The neighbours in it are still to be vectorized.
 function M.schedule(op, target)
   local patches = needs_patches(op, target) and op:im2col() or nil
-  local makers = dot.prepare(op)
+  local makers = dot.prepare(op, target)
   local blocks = not patches and split_depth(op, M.roles(op), target)
   local product = M.roles(op)
   local size = sizes.choose(op, product, target)

@@ -52,22 +52,37 @@ local function reuses_inputs(op)
   return true
 end
 
+---Intel's CPUs have the bf16 instruction, but multiply faster in f32.
+---@param op kiln.Handle
+---@param target? kiln.Target
+---@return boolean
+local function prefers_words(op, target)
+  local is_slow = target and (target.cpu:find("rapids$") or target.cpu == "cooperlake")
+  return not (is_slow and op:inputs()[1]:type().float)
+end
+
+---@param op kiln.Handle
+---@return kiln.Handle makers
+local function use_words(op)
+  local makers, others = op:use_dot_product()
+  for _, pad in ipairs(others:filter("tensor.pad")) do
+    pad:decompose()
+  end
+  return makers
+end
+
 ---Gives a product inputs of its accumulator's width. Call it before choosing any size.
 ---@param op kiln.Handle
+---@param target? kiln.Target
 ---@return kiln.Handle[] # The ops that make the new inputs, for `finish`.
-function M.prepare(op)
-  if not reuses_inputs(op) then return {} end
-  local ok, makers, others = kiln.try(op.use_dot_product, op)
-  if ok then
-    for _, pad in ipairs(others:filter("tensor.pad")) do
-      pad:decompose()
-    end
-  else
-    local inputs, bytes = op:inputs(), op:operands()[#op:operands()]:type().bytes
-    if math.min(inputs[1]:type().bytes, inputs[2]:type().bytes) >= bytes then return {} end
-    makers = op:convert_inputs()
-  end
-  return table.move(makers, 1, #makers, 1, {})
+function M.prepare(op, target)
+  local operands = op:operands()
+  local narrowest = math.min(operands[1]:type().bytes, operands[2]:type().bytes)
+  if narrowest >= operands[#operands]:type().bytes or not reuses_inputs(op) then return {} end
+  local ok, makers = false, nil
+  if prefers_words(op, target) then ok, makers = kiln.try(use_words, op) end
+  if not ok then makers = op:convert_inputs() end
+  return table.move(makers --[[@as kiln.Handle]], 1, #makers, 1, {})
 end
 
 ---Lets each copy that packs an input make it too, so that it is never stored unpacked.

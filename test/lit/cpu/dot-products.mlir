@@ -18,8 +18,9 @@
 // RUN: %{asm} --function=bytes --cpu=znver3 | FileCheck %s --check-prefix=WORDS
 // WORDS-COUNT-12: vpmaddwd {{.*}}%ymm
 
-// Without the instruction, or the right to use it, the product is one of f32.
+// Without a fast instruction, or the right to use it, the product is one of f32.
 // RUN: %{asm} --function=converted --cpu=znver4 --exact | not grep vdpbf16ps
+// RUN: %{asm} --function=converted --cpu=sapphirerapids | not grep vdpbf16ps
 // RUN: kiln opt %s --function=converted --cpu=znver3 --print-steps 2>&1 | FileCheck %s --check-prefix=WIDENED
 // WIDENED: convert_inputs()  [exact]
 
