@@ -14,7 +14,7 @@ from harness.report import Report
 from peers import PEERS
 
 USUAL = ["kernels", "sizes", "models", "dynamic", "peak", "types", "latency"]
-ON_REQUEST = ["compile", "reductions", "attention", "tutorial", "scaling", "tuning"]
+ON_REQUEST = ["compile", "reductions", "attention", "tutorial", "scaling", "tuning", "gpu"]
 SUITES = {name: importlib.import_module(f"suites.{name}") for name in USUAL + ON_REQUEST}
 
 
