@@ -81,6 +81,15 @@ static bool size_heap(cuda_device *d) {
   return d->has_sized_heap = result == CUDA_INVALID_VALUE || cuda_succeeded(d, result);
 }
 
+// A GPU of a later generation may have less of it than the one that the code is for.
+static bool allow_shared(cuda_device *d, cuda_handle function, int bytes) {
+  if (bytes <= SHARED_WITHOUT_ASKING) return true;
+  char lead[64];
+  (void)snprintf(lead, sizeof lead, "a block needs %d bytes of shared memory: ", bytes);
+  int result = d->driver->set_attribute(function, CUDA_FUNCTION_MAX_DYNAMIC_SHARED, bytes);
+  return explain(d->driver, result, lead, &d->failure);
+}
+
 static bool find_function(cuda_device *d, const cuda_launch *launch, cuda_handle *out) {
   loaded_module *m;
   if ((launch->uses_heap && !size_heap(d)) || !find_module(d, launch->image, &m)) return false;
@@ -89,10 +98,7 @@ static bool find_function(cuda_device *d, const cuda_launch *launch, cuda_handle
     if (f->name == launch->name) return true;
   }
   if (!cuda_succeeded(d, d->driver->get_function(out, m->handle, launch->name))) return false;
-  if (launch->shared_bytes > SHARED_WITHOUT_ASKING &&
-      !cuda_succeeded(d, d->driver->set_attribute(*out, CUDA_FUNCTION_MAX_DYNAMIC_SHARED,
-                                                  (int)launch->shared_bytes)))
-    return false;
+  if (!allow_shared(d, *out, (int)launch->shared_bytes)) return false;
   loaded_function *f = malloc(sizeof *f);
   if (!f) return cuda_lacks_host_memory(d);
   *f = (loaded_function){m->functions, launch->name, *out};

@@ -197,6 +197,7 @@ static kiln_status leave_run_time_error(session *s, const ir_op *func, const hos
 
 static kiln_status hold_inquest_on_call(session *s, const ir_op *func,
                                         const host_tensor *arguments) {
+  if (s->flags.engine == ENGINE_CUDA) return blame_nothing(s); // No child can use its driver.
   launch failing;
   TRY(find_launch(s, func, arguments, NULL, &failing));
   if (!failing.dispatch) return blame_nothing(s);

@@ -3,6 +3,7 @@
 // folder that `-o` names always holds the best bundle so far.
 #include "driver/reduce/reduce.h"
 
+#include "backends/cuda/cuda.h"
 #include "core/ops/func.h"
 #include "driver/cli/interrupt.h"
 #include "driver/cli/replay.h"
@@ -133,10 +134,28 @@ static kiln_status take_operand(reduction *r, bundle *out) {
   return KILN_OK;
 }
 
+static int find_device(void *target, process_channel *parent) {
+  (void)parent;
+  return cuda_check_device(&(diag_engine){0}, target) != KILN_OK;
+}
+
+// Or its lack would be the failure to keep. Candidates can use the driver only if this process has
+// not, so a child looks first.
+static kiln_status require_device(session *s, bundle *b) {
+  if (b->engine != ENGINE_CUDA || !b->has_inputs) return KILN_OK;
+  process_outcome child;
+  kiln_status status = process_call(&s->diag, find_device, &b->target, (process_limits){0}, &child);
+  if (status == KILN_OK && !process_succeeded(&child))
+    status = cuda_check_device(&s->diag, &b->target);
+  process_outcome_destroy(&child);
+  return status;
+}
+
 static kiln_status reduce(reduction *r) {
   session *s = r->session;
   bundle start = {0};
   TRY(take_operand(r, &start));
+  TRY(require_device(s, &start));
   start.timeout = s->flags.timeout > 0 ? s->flags.timeout : 0;
   reduce_options options = {
       s->flags.test, r->scratch, {start.timeout, r->stop}, .keep = keep, .user = r};

@@ -9,6 +9,7 @@
 #include "driver/check/whole.h"
 #include "driver/replay/bundle.h"
 
+#include <math.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -96,9 +97,11 @@ static int run_watched(void *user, process_channel *parent) {
   unscheduled_host host;
   const target_info *target = run->program->options.target;
   judge_options on_cpu = {target, run->engine, ENGINE_CPU, run->threads};
+  bool needs_gpu = target->kind == TARGET_CUDA && !target->simulated;
+  double operations = needs_gpu ? INFINITY : 0;
   kiln_status status =
-      run->engine == ENGINE_REF || (target->kind == TARGET_CUDA && !target->simulated)
-          ? unscheduled_host_create(run->program, run->func, &on_cpu, 0, &host)
+      run->engine == ENGINE_REF || needs_gpu
+          ? unscheduled_host_create(run->program, run->func, &on_cpu, operations, &host)
           : executable_create(run->program, run->func, run->engine, run->threads, &host.code);
   if (status != KILN_OK) return 1;
   cpu_program_watch(host.code.program, (dispatch_hook){begin_launch, end_launch, w});

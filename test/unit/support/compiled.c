@@ -33,8 +33,8 @@ cpu_program *compiled_simulated(fixture *f) {
   VEC_PUSH(&f->memory, plan.dispatches, (host_dispatch){f->func});
   VEC_PUSH(&f->memory, plan.kernels, (kernel){0});
   cpu_program *program = NULL;
-  kiln_status status =
-      cuda_compile(f->ctx, &target, f->func, "f", &f->memory, plan.kernels.at, NULL);
+  kiln_status status = cuda_compile(f->ctx, &target, f->func, "f", &f->memory, plan.kernels.at,
+                                    &plan.dispatches.at->ops);
   if (status == KILN_OK) status = cpu_program_load(f->ctx, &target, &plan, 1, &program);
   ck_assert_msg(status == KILN_OK, "%.2000s", fixture_error(f));
   return program;

@@ -3,7 +3,8 @@
 // is called without a context or with a bad address, or if something is left unreleased.
 //
 // MOCK_LOG prints each call. MOCK_FAIL=N fails the Nth. MOCK_MAJOR is the device's generation, or 0
-// for no device. MOCK_BYTES is its memory. MOCK_OLD, at compile time, leaves a function out.
+// for no device. MOCK_BYTES is its memory, and MOCK_SHARED a block's. MOCK_OLD, at compile time,
+// leaves a function out.
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -76,7 +77,7 @@ int cuStreamCreate(void **stream, unsigned flags) { ENTER_CONTEXT(0); return cre
 int cuStreamDestroy_v2(void *stream) { ENTER_CONTEXT(0); return destroy(stream); }
 int cuStreamSynchronize(void *stream) { ENTER_CONTEXT(0); return stream != &handles; }
 int cuModuleUnload(void *module) { ENTER_CONTEXT(0); return destroy(module); }
-int cuFuncSetAttribute(void *f, int attribute, int value) { ENTER_CONTEXT((size_t)value); return !f || attribute != 8; }
+int cuFuncSetAttribute(void *f, int attribute, int value) { ENTER_CONTEXT((size_t)value); return !f || attribute != 8 || value > setting("MOCK_SHARED", value); }
 int cuEventCreate(void **event, unsigned flags) { ENTER_CONTEXT(0); return create(event) + (int)flags; }
 int cuEventDestroy_v2(void *event) { ENTER_CONTEXT(0); return destroy(event); }
 int cuEventRecord(void *event, void *stream) { ENTER_CONTEXT(0); return !event || !stream; }
