@@ -125,13 +125,11 @@ end
 ---@param product kiln.Product
 ---@param size kiln.ProductSizes
 ---@param loops kiln.ProductLoops
----@param is_stored boolean # False if the copy is to make the right operand, too.
+---@param maker? kiln.Handle # Makes the right operand, which it is to do as part of the copy.
 ---@return kiln.Handle copy
-local function pack_slabs(op, product, size, loops, is_stored)
+local function pack_slabs(op, product, size, loops, maker)
   local chunks = op:tile({ [product.depth.name] = CHUNK })
-  if is_stored then
-    kiln.try(op.prefetch, op, product.right, { at = loops.outer, over = chunks })
-  end
+  kiln.try(op.prefetch, op, product.right, { at = loops.outer, over = chunks, through = maker })
   if size.prefetches_rows then
     kiln.try(op.prefetch, op, 3 - product.right, { at = loops.outer + loops.down, over = chunks })
   end
@@ -139,6 +137,7 @@ local function pack_slabs(op, product, size, loops, is_stored)
   local copy, around = op:pack_operand(product.right, {
     at = loops.slab, order = { product.columns.name }, first = first,
   })
+  if maker then dot.make_while_packing(maker, copy, product.streams) end
   if loops.across then around[first and 2 or 1]:peel() end
   return copy
 end
@@ -157,18 +156,17 @@ function M.schedule(op, target)
   local tasks, neighbours = distribute(op, product, size)
   fusion.fuse({ patches }, tasks)
   local loops = tile_to_blocks(op, product, size, tasks, neighbours)
-  local copy = size.packs and pack_slabs(op, product, size, loops, #makers == 0)
+  local copy = size.packs and pack_slabs(op, product, size, loops, makers[product.right])
 
   op:tile(shapes.tile_sizes(op, "reduction", {}))
   if loops.across then loops.across:peel() end
   loops.down:peel()
   if not loops.across then tasks:peel({ along = "d" .. #tasks:loops() - 1 }) end
   op:vectorize()
-  dot.finish(makers, tasks)
   for _, fill in ipairs(loops.down:find("linalg.fill")) do
     kiln.try(fill.vectorize, fill)
   end
-  if copy and product.streams and #makers == 0 then
+  if copy and product.streams then
     copy:tile({ 1 })
     copy:vectorize()
   end

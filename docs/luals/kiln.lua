@@ -374,6 +374,7 @@ function Handle:pad(multiples, options) end
 ---@field at? kiln.Handle # A loop around the op, or several whose trips count as one sequence. Default: the innermost.
 ---@field distance? integer # How many trips ahead. Default: 1.
 ---@field over? kiln.Handle # A loop inside `at`. The requests are shared out evenly among all its trips, so that a large tile arrives while the op computes.
+---@field through? kiln.Handle # The op that makes the operand, and is yet to be fused into the loops. The requests are for what it will read of its first input.
 
 ---On each trip of a loop, prefetches the part of an input that the op will read `distance`
 ---trips later, with one request for each cache line. A request never faults. Call it after

@@ -74,7 +74,7 @@ end
 ---Gives a product inputs of its accumulator's width. Call it before choosing any size.
 ---@param op kiln.Handle
 ---@param target? kiln.Target
----@return kiln.Handle[] # The ops that make the new inputs, for `finish`.
+---@return table<integer, kiln.Handle> # By input: the op that makes it, if it is new.
 function M.prepare(op, target)
   local operands = op:operands()
   local narrowest = math.min(operands[1]:type().bytes, operands[2]:type().bytes)
@@ -82,22 +82,26 @@ function M.prepare(op, target)
   local ok, makers = false, nil
   if prefers_words(op, target) then ok, makers = kiln.try(use_words, op) end
   if not ok then makers = op:convert_inputs() end
-  return table.move(makers --[[@as kiln.Handle]], 1, #makers, 1, {})
+  ---@cast makers kiln.Handle
+  local by_input = {}
+  for i = 1, 2 do
+    local maker = op:producer(i)
+    if #maker == 1 and makers:contains(maker) then by_input[i] = maker end
+  end
+  return by_input
 end
 
----Lets each copy that packs an input make it too, so that it is never stored unpacked.
----@param makers kiln.Handle[] # From `prepare`.
----@param tasks kiln.Handle # The outermost loop of the scheduled product.
-function M.finish(makers, tasks)
-  for _, maker in ipairs(makers) do
-    for _, copy in ipairs(tasks:find("linalg.copy")) do
-      kiln.try(function()
-        local tiles = maker:fuse_into(copy:parent())
-        if not tiles:contains(copy:producer(1)) then kiln.refuse("it packs another input", copy) end
-        copy:fuse_elementwise({ only = function(it) return tiles:contains(it) end })
-      end)
-    end
-  end
+---Moves the op that makes an input next to the copy that packs it, so that it is never stored
+---unpacked. If that is refused, the op keeps a loop of its own.
+---@param maker kiln.Handle # From `prepare`.
+---@param copy kiln.Handle
+---@param merges? boolean # Whether the two become one op, which suits no transposing copy.
+function M.make_while_packing(maker, copy, merges)
+  kiln.try(function()
+    local tile = maker:fuse_into(copy:parent())
+    if tile ~= copy:producer(1) then kiln.refuse("it would repeat its work", maker) end
+    if merges then copy:fuse_elementwise({ only = function(it) return it == tile end }) end
+  end)
 end
 
 return M

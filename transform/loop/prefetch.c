@@ -6,7 +6,7 @@
 #include "transform/loop/cache_lines.h"
 #include "transform/loop/nest.h"
 
-enum { OPERAND, AT, DISTANCE, OVER };
+enum { OPERAND, AT, DISTANCE, OVER, THROUGH };
 enum { MAX_DISTANCE = 1 << 20, MAX_SHARES = 1 << 24 };
 
 // An induction variable of the loops whose trips are counted.
@@ -162,6 +162,36 @@ static kiln_status find_box(prefetching *p, ir_value *tile) {
                     "another loop as `at`");
 }
 
+// Moves the box from the result of an op to that op's first input.
+static kiln_status look_through(prefetching *p) {
+  entry_call *call = p->call;
+  const ir_op *maker = p->whole->op;
+  if (!maker || !ir_ops_contain(call->args[THROUGH].ops, maker))
+    return diag_error(call->diag, call->op->loc, "`through` does not make the operand");
+  bool is_plain =
+      linalg_is_structured(maker) && linalg_inputs(maker).count &&
+      ir_is_tensor(ir_operand(maker, 0)->type) &&
+      ir_map_is_identity(linalg_map(maker, linalg_inputs(maker).count + p->whole->index));
+  slice box = is_plain ? slice_all(call->ctx, ir_operand(maker, 0)) : (slice){0};
+  for (size_t dim = 0; is_plain && dim < box.sizes.count; dim++) {
+    const ir_map *map = linalg_map(maker, 0);
+    int64_t factors[MAX_LOOPS], constant;
+    is_plain = affine_as_linear(map->results.at[dim], map->dims, factors, &constant);
+    box.offsets.at[dim] = sym_of_affine(call->ctx, map->results.at[dim], map->dims, p->box.offsets);
+    const sym *size = sym_int(call->ctx, 0);
+    for (size_t loop = 0; is_plain && loop < map->dims; loop++) {
+      is_plain = factors[loop] >= 0;
+      size = sym_add(call->ctx, size, sym_scale(call->ctx, p->box.sizes.at[loop], factors[loop]));
+    }
+    box.sizes.at[dim] = sym_is(size, 0) ? sym_int(call->ctx, 1) : size;
+  }
+  if (is_plain) p->whole = ir_operand(maker, 0), p->box = box;
+  if (is_plain && box_moves(p)) return KILN_OK;
+  return diag_error(call->diag, maker->loc,
+                    "this op's first input is no tensor that it reads forwards, tile by tile; "
+                    "leave out `through`");
+}
+
 // Tiles that are narrower than a line leave it to the first of them to ask for it.
 static void skip_repeated_lines(const prefetching *p, const cache_lines *lines) {
   rewriter *rw = p->call->rw;
@@ -232,6 +262,7 @@ static kiln_status apply_prefetch(entry_call *call) {
   prefetching p = {call};
   TRY(find_loops(&p));
   TRY(find_box(&p, inputs.at[operand]));
+  if (datum_given(call->args[THROUGH])) TRY(look_through(&p));
 
   rewriter_before(rw, p.loop);
   cache_lines lines = cache_lines_of(rw, p.whole, call->target->cache_line);
@@ -267,6 +298,10 @@ const registry_entry prefetch_entry = {
                {"over", PARAM_HANDLE,
                 "A loop inside `at`. The requests are shared out evenly among all its trips, so "
                 "that a large tile arrives while the op computes.",
+                .option = true},
+               {"through", PARAM_HANDLE,
+                "The op that makes the operand, and is yet to be fused into the loops. The "
+                "requests are for what it will read of its first input.",
                 .option = true}},
     .example = "matmul:prefetch(2, { at = depth, distance = 8 })",
     .apply = apply_prefetch,

@@ -164,6 +164,20 @@ static void fuse_go_betweens(fusion *f, const ir_value *value) {
   f->copies = copies;
 }
 
+// A copy of which the loop reads only one slice, right beside it, shrinks to that slice.
+static ir_op *narrow_copy(fusion *f, ir_op *copy) {
+  while (linalg_is_structured(copy) && copy->results.count == 1 &&
+         ir_has_one_use(ir_result(copy))) {
+    ir_op *user = ir_result(copy)->uses->user, *wide = copy;
+    if (!ir_is(user, IR_TENSOR_EXTRACT_SLICE) || user->block != copy->block ||
+        ptr_map_get(&f->trims, user))
+      break;
+    copy = compute_slice(f, ir_result(wide), user, false);
+    erase_if_only_measured(f->rw, wide);
+  }
+  return copy;
+}
+
 static void fuse(fusion *f, ir_op *op) {
   ir_ops made = {0};
   for (size_t r = 0; !op->erased && r < op->results.count; r++) {
@@ -176,7 +190,7 @@ static void fuse(fusion *f, ir_op *op) {
   for (size_t i = 0; i < made.count; i++) {
     if (made.at[i]->erased) continue;
     if (is_inside(made.at[i], f->loop))
-      VEC_PUSH(f->rw->scratch, *f->copies, made.at[i]);
+      VEC_PUSH(f->rw->scratch, *f->copies, narrow_copy(f, made.at[i]));
     else if (!ir_is(made.at[i], IR_TENSOR_EXTRACT_SLICE) || ir_is(op, IR_TENSOR_EXTRACT_SLICE))
       fuse(f, made.at[i]);
   }
