@@ -15,7 +15,7 @@
   " %w = getelementptr i32, ptr addrspace(3) %s, i32 %t store i32 %t, ptr addrspace(3) %w "
 #define READ_OTHER(bits)                                                                           \
   " %o = xor i32 %t, " #bits " %r = getelementptr i32, ptr addrspace(3) %s, i32 %o "               \
-  "%v = load i32, ptr addrspace(3) %r " OUTPUT("%v")
+  "%x = load i32, ptr addrspace(3) %r %v = add i32 %x, %b " OUTPUT("%v")
 #define WARP_BAR " call void $bar.warp.sync(i32 -1) "
 #define IF(condition, body)                                                                        \
   " %c = icmp " condition " br i1 %c, label %yes, label %end yes: " body " br label %end end: "
@@ -92,6 +92,22 @@ START_TEST(an_unwritten_read_gives_way_to_its_cause_but_not_to_its_effect) {
   FINDS("race", WRITE_OWN READ_OTHER(1));
   FINDS("never written",
         READ_OTHER(1) "%p = getelementptr i32, ptr %out, i32 %v store i32 0, ptr %p");
+}
+END_TEST
+
+START_TEST(what_was_never_written_may_be_copied) {
+  RUNS("%v = load <2 x i32>, ptr addrspace(3) %s %x = extractelement <2 x i32> %v, i32 1" OUTPUT(
+      "%x"));
+}
+END_TEST
+
+START_TEST(a_choice_between_a_local_and_a_constant_stays_generic) {
+  const simulated_run *run =
+      SIMULATE("%a = alloca i32 store volatile i32 5, ptr %a %c = trunc i32 %t to i1 "
+               "%p = select i1 %c, ptr %a, ptr getelementptr (i8, ptr @c, i64 4) "
+               "%v = load volatile i32, ptr %p" OUTPUT("%v"),
+               .globals = "@c = constant [2 x i32] [i32 7, i32 8]");
+  ck_assert_mem_eq(run->out, ((uint32_t[]){8, 5}), 8);
 }
 END_TEST
 
@@ -382,7 +398,7 @@ START_TEST(what_is_not_modelled_is_refused) {
   FINDS("static shared memory", "store i32 0, ptr addrspace(3) @g",
         .globals = "@g = addrspace(3) global i32 undef");
   FINDS("barrier 0 alone", "call void $barrier.cta.sync.all(i32 1)");
-  FINDS("a GPU allows 524288", "%a = alloca [600000 x i8] store volatile i8 0, ptr %a");
+  FINDS("a GPU allows 524288", "%a = alloca [600000 x i8] " READ_AT("i8", "%a", "", 0, 1));
 }
 END_TEST
 

@@ -59,6 +59,7 @@ struct sim_site {
   sim_access_kind kind;
   sim_space space;
   uint32_t bytes, width; // PTX moves the bytes in pieces of this width, or what is left.
+  bool only_moves;       // What it reads is only stored elsewhere, and so may be undefined.
   bool records_failure;  // It is where a thread that fails a run-time check says so.
 };
 

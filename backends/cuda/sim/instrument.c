@@ -87,6 +87,28 @@ static bool is_failure_record(const instrumenter *in, LLVMValueRef address) {
   return LLVMIsAArgument(address) && address == LLVMGetParam(in->function, CUDA_FAILURE);
 }
 
+// A copy of a tile may take along elements that have no value yet.
+static bool is_only_stored(LLVMValueRef value, ptr_map *seen, arena *memory) {
+  VEC(LLVMValueRef) work = {0};
+  VEC_PUSH(memory, work, value);
+  while (work.count) {
+    value = work.at[--work.count];
+    for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use)) {
+      LLVMValueRef user = LLVMGetUser(use);
+      LLVMOpcode op = LLVMGetInstructionOpcode(user);
+      bool is_first = LLVMGetOperandUse(user, 0) == use;
+      if ((op == LLVMStore && is_first) || ptr_map_get(seen, user)) continue;
+      if (op != LLVMPHI && op != LLVMBitCast && op != LLVMShuffleVector &&
+          op != LLVMInsertElement && !(op == LLVMExtractElement && is_first) &&
+          !(op == LLVMSelect && !is_first))
+        return false;
+      ptr_map_put(memory, seen, user, user);
+      VEC_PUSH(memory, work, user);
+    }
+  }
+  return true;
+}
+
 static kiln_status instrument_access(instrumenter *in, LLVMValueRef access, sim_access_kind kind) {
   static const char *const names[] = {
       [ACCESS_READ] = "read", [ACCESS_WRITE] = "write", [ACCESS_ATOMIC] = "atomic update"};
@@ -96,6 +118,11 @@ static kiln_status instrument_access(instrumenter *in, LLVMValueRef access, sim_
   sim_site *site = add_sites(in, access, names[kind], 1);
   TRY(describe_access(in, site, kind, address, LLVMStoreSizeOfType(in->layout, LLVMTypeOf(value)),
                       LLVMGetAlignment(access)));
+  if (kind == ACCESS_READ && site->space != SPACE_GLOBAL) {
+    arena_mark mark = arena_save(in->memory);
+    site->only_moves = is_only_stored(access, &(ptr_map){0}, in->memory);
+    arena_restore(in->memory, mark);
+  }
   site->records_failure = LLVMIsAAtomicCmpXchgInst(access) && is_failure_record(in, address);
   address = LLVMBuildPtrToInt(in->builder, address, in->i64, "");
   LLVMSetOperand(access, position,
@@ -154,6 +181,7 @@ static void call_handler(instrumenter *in, sim_handler *handler, const sim_site 
 static kiln_status replace_call(instrumenter *in, LLVMValueRef call, sim_instruction model) {
   sim_site *sites = add_sites(in, call, model.name, model.accesses[1] ? 2 : 1);
   sites->variant = model.variant;
+  if (model.run == sim_memmove) sites[1].only_moves = true;
   for (unsigned i = 0; i < 2 && model.accesses[i]; i++)
     TRY(describe_access(in, &sites[i], model.accesses[i], LLVMGetOperand(call, i), model.bytes,
                         model.bytes));

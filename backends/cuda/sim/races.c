@@ -90,8 +90,8 @@ static inline void check_grain(sim_gpu *g, const sim_site *site, cuda_address ad
     *h = (sim_history){mark};
     return;
   }
-  if (!h->write.time && sim_space_of(address) == SPACE_SHARED && !l->is_excused &&
-      !l->suspicion.code)
+  bool is_unwritten = !h->write.time && sim_space_of(address) == SPACE_SHARED;
+  if (is_unwritten && !site->only_moves && !l->is_excused && !l->suspicion.code)
     sim_suspect(g, site, "never written: %s", sim_describe_access(g, site, address));
   if (apart[0] > apart[1]) h->reads[1] = h->reads[0];
   h->reads[0] = mark;

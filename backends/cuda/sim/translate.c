@@ -12,7 +12,8 @@
 #include <stdlib.h>
 
 static const char access_passes[] =
-    "always-inline,globaldce,function(infer-address-spaces,separate-const-offset-from-gep,"
+    "always-inline,globaldce,generic-to-nvvm,function(sroa,infer-address-spaces,separate-const-"
+    "offset-from-gep,"
     "early-cse,scalarize-masked-mem-intrin,early-cse,load-store-vectorizer)";
 // The vectorizer may make masked accesses again. Without a target, none of them is left.
 static const char plain_passes[] = "function(scalarize-masked-mem-intrin,unreachableblockelim)";
@@ -239,7 +240,17 @@ static kiln_status link_object(translation *t, const strbuf *object) {
   return KILN_OK;
 }
 
+// The calls of the simulator take most of a kernel's time, so better code would not repay its cost.
+static void generate_hastily(llvm_machine *host) {
+  LLVMTargetMachineRef careful = host->code_generator;
+  host->code_generator = LLVMCreateTargetMachine(
+      LLVMGetTargetMachineTarget(careful), host->target->triple, "", host->target->features,
+      LLVMCodeGenLevelNone, LLVMRelocPIC, LLVMCodeModelSmall);
+  LLVMDisposeTargetMachine(careful);
+}
+
 static kiln_status compile_for_host(translation *t) {
+  generate_hastily(&t->host);
   LLVMStripModuleDebugInfo(t->host.module);
   LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(t->host.code_generator);
   LLVMSetModuleDataLayout(t->host.module, layout);
