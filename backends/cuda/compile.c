@@ -94,6 +94,7 @@ static kiln_status embed_kernels(unit_pair *u, const ir_op *func) {
   LLVMValueRef declared = LLVMGetNamedGlobal(u->host.machine.module, CUDA_IMAGE_SYMBOL);
   if (!declared) return KILN_OK;
   TRY(optimize_device(u, func->loc));
+  cuda_settle_launches(&u->host.e, u->device.machine.module);
   strbuf image = {0};
   kiln_status status = write_image(&u->device.machine, &image);
   if (status == KILN_OK) define_image(&u->host.e, declared, &image);

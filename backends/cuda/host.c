@@ -115,6 +115,22 @@ static LLVMValueRef image_address(emitter *e) {
   return image ? image : LLVMAddGlobal(e->module, e->i8, CUDA_IMAGE_SYMBOL);
 }
 
+static const char *failure_flag_name(emitter *e, const char *kernel_name) {
+  return arena_format(e->memory, "%s.can_fail", kernel_name);
+}
+
+void cuda_settle_launches(emitter *host, LLVMModuleRef kernels) {
+  for (LLVMValueRef f = LLVMGetFirstFunction(kernels); f; f = LLVMGetNextFunction(f)) {
+    if (LLVMGetFunctionCallConv(f) != LLVMPTXKernelCallConv) continue;
+    const char *name = failure_flag_name(host, LLVMGetValueName2(f, &(size_t){0}));
+    LLVMValueRef flag = LLVMGetNamedGlobal(host->module, name);
+    bool can_fail = LLVMGetFirstUse(LLVMGetParam(f, CUDA_FAILURE)) != NULL;
+    LLVMSetInitializer(flag, index_constant(host, can_fail));
+    LLVMSetGlobalConstant(flag, true);
+    LLVMSetLinkage(flag, LLVMPrivateLinkage);
+  }
+}
+
 static LLVMValueRef block_count(emitter *e, const ir_op *launch, int64_t trips_in_block) {
   forall_dims dims = control_forall_dims(e, launch);
   LLVMValueRef trips = index_constant(e, 1);
@@ -133,7 +149,6 @@ static kiln_status emit_launch(emitter *e, const ir_op *launch) {
   LLVMValueRef site = add_site(e, launch, "run this loop on the device");
   device->sites = e->sites;
   TRY(device_emit_kernel(device, launch, site, name, k));
-  bool can_fail = device->sites.count > e->sites.count + k->lines.sites.count;
   e->sites = device->sites;
 
   llvm_values own = parameters_pack(e, launch_inputs(e->ctx, launch));
@@ -141,7 +156,8 @@ static kiln_status emit_launch(emitter *e, const ir_op *launch) {
       image_address(e), LLVMBuildGlobalString(e->builder, name, ""),
       block_count(e, launch, k->threads / device_group_size(device, gpu_mapping(launch))),
       index_constant(e, k->threads), index_constant(e, k->shared_bytes),
-      index_constant(e, k->uses_heap), index_constant(e, can_fail),
+      index_constant(e, k->uses_heap),
+      row_load(e, e->i64, LLVMAddGlobal(e->module, e->i64, failure_flag_name(e, name))),
       index_constant(e, (int64_t)(CUDA_OWN_PARAMETERS + own.count)));
   assert(fields.count * sizeof(runtime_slot) == offsetof(cuda_launch, parameters));
   size_t first_own = fields.count + CUDA_OWN_PARAMETERS;

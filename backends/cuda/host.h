@@ -11,3 +11,5 @@
 // with `name`.
 kiln_status cuda_lower(emitter *host, emitter *device, const ir_op *func, const char *symbol,
                        const char *name);
+// Completes the host's part once the kernels are optimized, which proves many of their checks.
+void cuda_settle_launches(emitter *host, LLVMModuleRef kernels);

@@ -37,7 +37,7 @@ typedef struct {
   int64_t blocks; // May be 0.
   int64_t threads, shared_bytes;
   int64_t uses_heap; // Whether it calls `malloc`.
-  int64_t can_fail;  // Whether it has sites.
+  int64_t can_fail;  // Whether it may write to the `cuda_failure`.
   int64_t parameter_count;
   runtime_slot parameters[];
 } cuda_launch;
