@@ -65,6 +65,22 @@ static bool cannot_overflow(const emitter *e, control_range range) {
                                  LLVMConstIntGetSExtValue(range.step), &end);
 }
 
+// Carries `x` where each trip ends with `-x`, as a maximum on x86 does. It also starts with a
+// negation, and the two cancel.
+static void carry_negated(emitter *e, const control_loop *loop, size_t i, LLVMValueRef next,
+                          LLVMBasicBlockRef latch) {
+  LLVMBasicBlockRef current = LLVMGetInsertBlock(e->builder), before = loop->before;
+  LLVMValueRef carried = loop->carried.at[i], first = carried, x = LLVMGetOperand(next, 0);
+  LLVMPositionBuilderBefore(e->builder, LLVMGetBasicBlockTerminator(before));
+  LLVMValueRef init = LLVMBuildFNeg(e->builder, loop->inits.at[i], "");
+  while (LLVMIsAPHINode(first)) first = LLVMGetNextInstruction(first);
+  LLVMPositionBuilderBefore(e->builder, first);
+  LLVMValueRef negated = begin_phis(e, LLVM_VALUES(init), before).at[0];
+  LLVMAddIncoming(negated, &x, &latch, 1);
+  LLVMReplaceAllUsesWith(carried, LLVMBuildFNeg(e->builder, negated, ""));
+  LLVMPositionBuilderAtEnd(e->builder, current);
+}
+
 llvm_values control_end_loop(emitter *e, const control_loop *loop, llvm_values next) {
   control_range range = loop->range;
   LLVMValueRef iv, again;
@@ -79,7 +95,10 @@ llvm_values control_end_loop(emitter *e, const control_loop *loop, llvm_values n
   LLVMAddIncoming(loop->iv, &iv, &latch, 1);
   add_incoming(loop->carried, next, latch);
   LLVMBuildCondBr(e->builder, again, loop->body, loop->after);
-  return merge(e, loop->after, next, loop->before, loop->inits);
+  llvm_values results = merge(e, loop->after, next, loop->before, loop->inits);
+  for (size_t i = 0; i < next.count; i++)
+    if (LLVMIsAUnaryOperator(next.at[i])) carry_negated(e, loop, i, next.at[i], latch);
+  return results;
 }
 
 control_branch control_begin_if(emitter *e, LLVMValueRef condition) {

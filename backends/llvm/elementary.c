@@ -9,8 +9,9 @@ enum { MANTISSA_BITS = 23, EXPONENT_BIAS = 127 };
 
 // ln 2 in two parts. The first has so few digits that its product with an exponent is exact.
 static const double ln2_high = 0x1.62e4p-1, ln2_low = 0x1.7f7d1cp-20;
-// Adding this leaves a small number rounded to an integer, which is then in the low bits.
-static const double rounder = 0x1.8p23;
+// Adding this leaves a small number rounded to an integer, which is then in the low bits, with
+// twice the bias of an exponent added.
+static const double rounder = 0x1.8p23 + (2 * EXPONENT_BIAS);
 
 // (e^r - 1 - r) / r^2 for |r| <= ln(2) / 2. Error 0.23.
 static const float expm1_terms[] = {0x1.fffffep-2F, 0x1.5554b4p-3F, 0x1.5556f2p-5F, 0x1.122552p-7F,
@@ -74,18 +75,19 @@ static LLVMValueRef unless_tiny(emitter *e, LLVMValueRef y, LLVMValueRef x) {
 // e^x is 2^n * e^r.
 typedef struct {
   LLVMValueRef n, r;
+  LLVMValueRef biased; // The bits of n + `rounder`.
 } reduced;
 
-static LLVMValueRef rounded_integer(emitter *e, LLVMValueRef sum) {
-  return row_binary(e, LLVMSub, row_cast(e, LLVMBitCast, sum, e->i32),
-                    row_cast(e, LLVMBitCast, row_float(e, sum, rounder), e->i32));
+static reduced from_rounded(emitter *e, LLVMValueRef sum, LLVMValueRef r) {
+  LLVMValueRef biased = row_cast(e, LLVMBitCast, sum, e->i32);
+  LLVMValueRef zero = row_cast(e, LLVMBitCast, row_float(e, sum, rounder), e->i32);
+  return (reduced){row_binary(e, LLVMSub, biased, zero), r, biased};
 }
 
 static reduced reduce_exp(emitter *e, LLVMValueRef x) {
   LLVMValueRef sum = scale_add(e, x, M_LOG2E, row_float(e, x, rounder));
   LLVMValueRef n = row_binary_float(e, LLVMFSub, sum, rounder);
-  return (reduced){rounded_integer(e, sum),
-                   scale_add(e, n, -ln2_low, scale_add(e, n, -ln2_high, x))};
+  return from_rounded(e, sum, scale_add(e, n, -ln2_low, scale_add(e, n, -ln2_high, x)));
 }
 
 static LLVMValueRef expm1_reduced(emitter *e, LLVMValueRef r) {
@@ -107,9 +109,12 @@ static LLVMValueRef exp_reduced(emitter *e, reduced x) {
   if (e->target->has_masks && row_lanes(y) > 1)
     return row_intrinsic_of(e, "llvm.ldexp", LLVM_TYPES(LLVMTypeOf(y), LLVMTypeOf(x.n)),
                             LLVM_VALUES(y, x.n));
-  LLVMValueRef half = row_binary_int(e, LLVMAShr, x.n, 1);
-  y = multiply(e, y, power_of_two(e, half));
-  return multiply(e, y, power_of_two(e, row_binary(e, LLVMSub, x.n, half)));
+  // Two factors, whose exponent fields add up to n plus twice the bias.
+  LLVMValueRef both = row_binary_int(e, LLVMShl, x.biased, MANTISSA_BITS - 1);
+  LLVMValueRef first = row_binary_int(e, LLVMAnd, both, 0xff << MANTISSA_BITS);
+  LLVMValueRef second = row_binary(e, LLVMSub, row_binary(e, LLVMAdd, both, both), first);
+  y = multiply(e, y, row_cast(e, LLVMBitCast, first, e->f32));
+  return multiply(e, y, row_cast(e, LLVMBitCast, second, e->f32));
 }
 
 static LLVMValueRef emit_exp(emitter *e, LLVMValueRef x) {
@@ -121,7 +126,7 @@ static LLVMValueRef emit_exp2(emitter *e, LLVMValueRef x) {
   LLVMValueRef sum = row_binary_float(e, LLVMFAdd, x, rounder);
   LLVMValueRef fraction = row_binary(e, LLVMFSub, x, row_binary_float(e, LLVMFSub, sum, rounder));
   LLVMValueRef r = row_binary_float(e, LLVMFMul, fraction, M_LN2);
-  return exp_reduced(e, (reduced){rounded_integer(e, sum), r});
+  return exp_reduced(e, from_rounded(e, sum, r));
 }
 
 // (e^x - 1) / 2^shift
