@@ -230,6 +230,12 @@ function Handle:narrow_search(loop, block) end
 ---@return kiln.Handle, kiln.Handle, kiln.Handle
 function Handle:reduce_online(size) end
 
+---Where the op divides by a number that stays the same along a loop, multiplies by its
+---reciprocal instead. A normal quotient stays within 2 ULP for any divisor, and zeros,
+---infinities and NaNs behave as before. It is a reordering step.
+---@param loop kiln.Loop # The loop, which should be the innermost.
+function Handle:share_reciprocal(loop) end
+
 ---@class kiln.SplitReductionOptions
 ---@field parallel? boolean # Split-k: a blocked split whose blocks, each a multiple of 64 long, are the trips of an `scf.forall`. They are merged in order, whichever threads ran them.
 ---@field blocked? boolean # Gives each partial result one block of the loop, and not every `lanes`-th element. `partial` then still reduces along it.
@@ -316,6 +322,12 @@ function Handle:interchange(order) end
 ---@param loop? kiln.Handle # A loop around the op.
 function Handle:hoist(loop) end
 
+---Makes an elementwise op update one of its inputs, and the op that computes that input write
+---where the result belongs. No temporary is left between them. Nothing may read the input after
+---the op.
+---@param operand integer # The input, counted from 1.
+function Handle:in_place(operand) end
+
 ---@class kiln.MultiBufferOptions
 ---@field at? kiln.Handle # The loop whose trips rotate them. Default: the innermost around the temporary.
 
@@ -373,7 +385,7 @@ function Handle:pad(multiples, options) end
 ---@class kiln.PrefetchOptions
 ---@field at? kiln.Handle # A loop around the op, or several whose trips count as one sequence. Default: the innermost.
 ---@field distance? integer # How many trips ahead. Default: 1.
----@field over? kiln.Handle # A loop inside `at`. The requests are shared out evenly among all its trips, so that a large tile arrives while the op computes.
+---@field over? kiln.Handle # A loop inside `at`. The requests are shared out among all its trips, so that a large tile arrives while the op computes.
 ---@field through? kiln.Handle # The op that makes the operand, and is yet to be fused into the loops. The requests are for what it will read of its first input.
 
 ---On each trip of a loop, prefetches the part of an input that the op will read `distance`

@@ -128,6 +128,8 @@ return function(func, target, seed, verbose)
   for _, name in ipairs(draw.shuffled(whole)) do
     if chance(0.7) then steps[name][1](run) end
   end
+  if chance(0.8) then steps.share_reciprocal[1](run) end
+  if chance(0.3) then steps.in_place[1](run) end
   if target.kind == "cuda" then steps[draw.one_of("map", "reduce_across")][1](run) end
   steps[draw.one_of(
     "tile",

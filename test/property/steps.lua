@@ -189,6 +189,32 @@ M.widen_accumulator = before_a_split(
   function() return { maybe(0.3, one_of("f32", "f64", "f64")) } end
 )
 
+M.share_reciprocal = {
+  weight = 3,
+  function(run)
+    local divides = structured & match.contains("arith.divf")
+    local op = pick(run.func:find(divides))
+    if not op then return end
+    run:watch(op)
+    if chance(0.5) then run:apply("fuse_elementwise", op) end
+    for _, loop in ipairs(draw.shuffled(loops_of(op))) do
+      if run:apply("share_reciprocal", op, loop.name) then return end
+    end
+  end,
+}
+
+M.in_place = {
+  weight = 4,
+  function(run)
+    local op = pick(run.func:find(match.elementwise() & match.producer(structured)))
+    if not op then return end
+    run:watch(op)
+    for _, input in ipairs(draw.shuffled(draw.range(#op:inputs()))) do
+      if run:apply("in_place", op, input) then return end
+    end
+  end,
+}
+
 -- Declarations are trusted, so these are true: the identity, and the op on integers and on floats.
 local DECLARATIONS = {
   add = { -0.0, "arith.addi", "arith.addf" },

@@ -35,7 +35,8 @@ cache_lines cache_lines_of(rewriter *rw, ir_value *tensor, int64_t line_bytes) {
   return lines;
 }
 
-static void request_line(const cache_lines *lines, syms position, int locality) {
+static void request_line(const cache_lines *lines, syms position) {
+  int locality = lines->is_distant ? KEEP_IN_OUTER_CACHES : KEEP_IN_ALL_CACHES;
   rewriter *rw = lines->rw;
   ir_context *ctx = rw->ctx;
   ir_values operands = VEC_COPY(rw->scratch, VALUES(lines->buffer));
@@ -65,7 +66,7 @@ static bool request_whole_rows(const cache_lines *lines, slice box, syms positio
   for (int64_t i = 0; i < rows * length; i += step) {
     position.at[dim] = sym_plus(ctx, box.offsets.at[dim], i / length);
     position.at[dim + 1] = sym_plus(ctx, box.offsets.at[dim + 1], i % length);
-    request_line(lines, position, KEEP_IN_ALL_CACHES);
+    request_line(lines, position);
   }
   return true;
 }
@@ -76,7 +77,7 @@ static void request_from(const cache_lines *lines, slice box, syms position, siz
   rewriter *rw = lines->rw;
   ir_context *ctx = rw->ctx;
   if (dim == position.count) {
-    request_line(lines, position, KEEP_IN_ALL_CACHES);
+    request_line(lines, position);
     return;
   }
   if (request_whole_rows(lines, box, position, dim, budget)) return;
@@ -99,7 +100,6 @@ void cache_lines_request(const cache_lines *lines, slice box) {
   request_from(lines, box, VEC_COPY(lines->rw->scratch, box.offsets), 0, MAX_UNROLLED);
 }
 
-// A box that is requested in shares is large and not needed soon, so it stays out of the L1 cache.
 // Neighbouring shares may both ask for a line, which costs less than a branch.
 bool cache_lines_request_share(const cache_lines *lines, slice box, const sym *share,
                                int64_t shares) {
@@ -122,7 +122,7 @@ bool cache_lines_request_share(const cache_lines *lines, slice box, const sym *s
     position.at[dim] = sym_add(ctx, position.at[dim], sym_scale(ctx, index, lines->steps.at[dim]));
     line = sym_floordiv(ctx, line, counts.at[dim]);
   }
-  request_line(lines, position, KEEP_IN_OUTER_CACHES);
+  request_line(lines, position);
   if (loop) rewriter_after(rw, loop);
   return true;
 }

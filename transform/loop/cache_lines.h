@@ -9,6 +9,7 @@ typedef struct {
   ir_value *buffer;
   int_span steps;     // For each dimension, how many of its indices share a cache line.
   int64_t row_length; // In memory, or IR_DYNAMIC.
+  bool is_distant;    // They are not needed soon, so they stay out of the L1 cache.
 } cache_lines;
 
 // All three build at the insertion point.

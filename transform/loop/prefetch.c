@@ -19,9 +19,10 @@ typedef struct {
 typedef struct {
   entry_call *call;
   ir_op *loop, *innermost; // Of `at`.
-  VEC(counter) counters;   // The fastest first.
-  ir_value *whole;         // Made outside the loops.
-  ir_op *slicer;           // The requests go behind this, whose result is `box` of `whole`.
+  ir_op *over;
+  VEC(counter) counters; // The fastest first.
+  ir_value *whole;       // Made outside the loops.
+  ir_op *slicer;         // The requests go behind this, whose result is `box` of `whole`.
   slice box;
 } prefetching;
 
@@ -44,6 +45,15 @@ static kiln_status find_loops(prefetching *p) {
   return diag_error(call->diag, call->op->loc, "%s",
                     datum_given(at) ? "`at` is not around the op; give a loop that `tile` made"
                                     : "the op is in no loop; `tile` it first");
+}
+
+static kiln_status find_over(prefetching *p) {
+  entry_call *call = p->call;
+  if (!datum_given(call->args[OVER])) return KILN_OK;
+  for (p->over = ir_parent(call->op); p->over != p->innermost; p->over = ir_parent(p->over))
+    if (ir_ops_contain(call->args[OVER].ops, p->over) && ir_has_trait(p->over, IR_TRAIT_LOOP))
+      return KILN_OK;
+  return diag_error(call->diag, call->op->loc, "`over` must be a loop around the op, inside `at`");
 }
 
 static const counter *counter_of(const prefetching *p, sym_atom atom) {
@@ -131,8 +141,9 @@ static kiln_status find_slices(prefetching *p, ir_value *tile, ir_ops *slices) {
   return KILN_OK;
 }
 
-// Takes the outermost level at which the tile moves, so that inner loops do not repeat requests.
-static kiln_status find_box(prefetching *p, ir_value *tile) {
+// Takes the tile as the body of `level` sees it, or the first inside that which moves, so that
+// inner loops do not repeat requests.
+static kiln_status find_box(prefetching *p, ir_value *tile, const ir_op *level) {
   ir_context *ctx = p->call->ctx;
   ir_ops slices = {0};
   TRY(find_slices(p, tile, &slices));
@@ -140,7 +151,7 @@ static kiln_status find_box(prefetching *p, ir_value *tile) {
   int_span dims = VEC_NEW(ctx->scratch, int_span, ir_rank(p->whole)); // In `whole`, of the part.
   for (size_t i = 0; i < dims.count; i++) dims.at[i] = (int64_t)i;
   for (size_t i = slices.count; i--;) {
-    bool is_deeper = !ir_contains(ir_parent(slices.at[i]), p->innermost);
+    bool is_deeper = !ir_contains(ir_parent(slices.at[i]), level);
     if (box_moves(p) && is_deeper && slices.at[i]->block != p->slicer->block) break;
     p->slicer = slices.at[i];
     slice part = slice_of(ctx, p->slicer);
@@ -192,6 +203,20 @@ static kiln_status look_through(prefetching *p) {
                     "leave out `through`");
 }
 
+// Whether each trip of the loops from `over` out to `at` has a box of its own.
+static bool streams(const prefetching *p) {
+  if (p->slicer->block != ir_body(p->over)) return false;
+  for (const ir_op *loop = p->over; loop != p->innermost; loop = ir_parent(loop)) {
+    for (size_t iv = 0; ir_has_trait(loop, IR_TRAIT_LOOP) && iv < loop_ivs(loop).count; iv++) {
+      prefetching alone = *p;
+      alone.counters.at = &(counter){loop_ivs(loop).at[iv]};
+      alone.counters.count = 1;
+      if (!box_moves(&alone)) return false;
+    }
+  }
+  return true;
+}
+
 // Tiles that are narrower than a line leave it to the first of them to ask for it.
 static void skip_repeated_lines(const prefetching *p, const cache_lines *lines) {
   rewriter *rw = p->call->rw;
@@ -218,11 +243,9 @@ static void skip_repeated_lines(const prefetching *p, const cache_lines *lines) 
 static kiln_status spread(const prefetching *p, const cache_lines *lines, const ir_op *start) {
   entry_call *call = p->call;
   ir_context *ctx = call->ctx;
-  ir_op *over = ir_parent(call->op);
-  while (over != start && !ir_ops_contain(call->args[OVER].ops, over)) over = ir_parent(over);
-  if (over == start || !ir_has_trait(over, IR_TRAIT_LOOP))
-    return diag_error(call->diag, call->op->loc,
-                      "`over` must be a loop around the op, inside the one that picks the tile");
+  ir_op *over = p->over;
+  if (ir_contains(over, start))
+    return diag_error(call->diag, over->loc, "`over` must be inside the loop that picks the tile");
   rewriter_before(call->rw, ir_body(over)->first);
   const sym *share = sym_int(ctx, 0);
   int64_t shares = 1, trips;
@@ -261,11 +284,15 @@ static kiln_status apply_prefetch(entry_call *call) {
     return diag_invalid(call->diag, NULL, "`distance` must be at most %d", MAX_DISTANCE);
   prefetching p = {call};
   TRY(find_loops(&p));
-  TRY(find_box(&p, inputs.at[operand]));
+  TRY(find_over(&p));
+  TRY(find_box(&p, inputs.at[operand], p.over ? p.over : p.innermost));
+  bool is_spread = p.over && !streams(&p);
+  if (is_spread) TRY(find_box(&p, inputs.at[operand], p.innermost));
   if (datum_given(call->args[THROUGH])) TRY(look_through(&p));
 
   rewriter_before(rw, p.loop);
   cache_lines lines = cache_lines_of(rw, p.whole, call->target->cache_line);
+  lines.is_distant = p.over;
   bool is_inside = ir_contains(p.innermost, p.slicer);
   if (is_inside)
     rewriter_after(rw, p.slicer);
@@ -274,9 +301,8 @@ static kiln_status apply_prefetch(entry_call *call) {
   build_later_trip(&p, distance);
   for (size_t dim = 0; dim < p.box.offsets.count; dim++)
     p.box.offsets.at[dim] = build_ahead(&p, p.box.offsets.at[dim]);
-  if (datum_given(call->args[OVER]))
-    return spread(&p, &lines, is_inside ? ir_parent(p.slicer) : p.innermost);
-  skip_repeated_lines(&p, &lines);
+  if (is_spread) return spread(&p, &lines, is_inside ? ir_parent(p.slicer) : p.innermost);
+  if (!p.over) skip_repeated_lines(&p, &lines);
   cache_lines_request(&lines, p.box);
   return KILN_OK;
 }
@@ -296,7 +322,7 @@ const registry_entry prefetch_entry = {
                 .option = true},
                {"distance", PARAM_POSITIVE, "How many trips ahead. Default: 1.", .option = true},
                {"over", PARAM_HANDLE,
-                "A loop inside `at`. The requests are shared out evenly among all its trips, so "
+                "A loop inside `at`. The requests are shared out among all its trips, so "
                 "that a large tile arrives while the op computes.",
                 .option = true},
                {"through", PARAM_HANDLE,

@@ -49,16 +49,24 @@
 // SHARED-NEXT: memref.prefetch %{{.*}}[%[[ROW]], %[[COLUMN]]], read, locality<2>
 // SHARED-NOT: memref.prefetch
 
+// Where each inner trip has a tile of its own, it asks for that tile of the next task, at any size.
+// RUN: kiln opt %{linear} --function=dynamic -e '%{ops} local tasks = relu:tile({ 4 }, { parallel = true }) local _, runs = relu:tile({ 1, 16 }) relu:prefetch(1, { at = tasks, over = runs })' | FileCheck %s --check-prefix=STREAMS
+// STREAMS: scf.forall (%[[TASK:[^ ]+]]) =
+// STREAMS: scf.for %[[I:[^ ]+]] =
+// STREAMS: scf.for %[[J:[^ ]+]] =
+// STREAMS: %[[NEXT:[^ ]+]] = affine.apply affine_map<(d0, d1) -> (d0 + d1 + 4)>(%[[TASK]], %[[I]])
+// STREAMS-NEXT: memref.prefetch %{{.*}}[%[[NEXT]], %[[J]]]
+
 // Refusals.
 // RUN: exits 2 kiln opt %{linear} --function=static -e '%{ops} matmul:prefetch(1)' | FileCheck %s --check-prefix=LOOP
 // LOOP: error: {{.*}}the op is in no loop
 // RUN: exits 2 kiln opt %{linear} --function=static -e '%{ops} matmul:tile({ 4 }) matmul:prefetch(1, { at = relu:tile({ 4 }) })' | FileCheck %s --check-prefix=AT
 // AT: error: {{.*}}`at` is not around the op
 // RUN: exits 2 kiln opt %{linear} --function=static -e '%{ops} local rows, columns = matmul:tile({ 4, 8 }) matmul:prefetch(2, { at = columns, over = rows })' | FileCheck %s --check-prefix=OVER
-// OVER: error: {{.*}}`over` must be a loop around the op, inside the one that picks the tile
+// OVER: error: {{.*}}`over` must be a loop around the op, inside `at`
 // RUN: exits 2 kiln opt %{linear} --function=dynamic -e '%{ops} local rows, columns = matmul:tile({ 4, 8 }) matmul:prefetch(1, { at = rows, over = columns })' | FileCheck %s --check-prefix=TRIPS
 // TRIPS: error: {{.*}}no known bound on them
-// RUN: exits 2 kiln opt %{linear} --function=dynamic -e '%{ops} local rows = matmul:tile({ 4 }) matmul:prefetch(1, { at = rows, over = matmul:tile({ 1 }) })' | FileCheck %s --check-prefix=UNBOUNDED
+// RUN: exits 2 kiln opt %{linear} --function=dynamic -e '%{ops} local _, rows = matmul:tile({ 4, 8 }, { order = { "n" } }) matmul:prefetch(1, { at = rows, over = matmul:tile({ n = 1 }) })' | FileCheck %s --check-prefix=UNBOUNDED
 // UNBOUNDED: error: {{.*}}the tile is too large, or has no known bound
 // RUN: exits 2 kiln opt %{linear} --function=static -e '%{ops} matmul:tile({ 4 }) matmul:prefetch(2)' | FileCheck %s --check-prefix=STILL
 // STILL: error: {{.*}}cannot be shown to move from trip to trip
