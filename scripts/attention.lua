@@ -162,10 +162,11 @@ local function queries_per_task(output, roles, target)
     local is_head = loop.name ~= roles.rows.name and loop.name ~= roles.columns.name
     if is_head and loop.kind == "parallel" then heads = heads * math.max(shapes.extent(loop), 1) end
   end
-  local most = math.min(math.max(target.l2_bytes // 4096, 48), 192)
+  local most = math.min(math.max(target.l2_bytes // 2560, 48), 192)
   local spare = math.max(queries // 32, heads == 1 and queries >= 16 and 2 or 1)
   local tasks = math.max(math.ceil(queries / most), math.min(math.ceil(16 / heads), spare))
-  return kiln.param("attention_queries", { math.ceil(queries / tasks), 24, 48, 96, 192 })
+  local each = shapes.round_up(math.ceil(queries / tasks), (sizes.block(output, roles, target)))
+  return kiln.param("attention_queries", { each, 24, 48, 96, 192 })
 end
 
 ---Gives the accumulators the layout of a block of registers, where the result lies along the
@@ -210,7 +211,11 @@ local function multiply(op, roles, target, packs)
   fusion.fuse({ start }, across, down)
   fusion.fuse(fusion.fuse_consumers(across, elementwise), down)
   local neighbours = down:find(elementwise)
-  if packs then op:pack_operand(roles.right, { at = across, order = { roles.columns.name } }) end
+  if packs then
+    local around = across + across:parent() + across:parent("scf.forall")
+    kiln.try(op.prefetch, op, roles.right, { at = around, over = down })
+    op:pack_operand(roles.right, { at = across, order = { roles.columns.name } })
+  end
   op:tile(shapes.tile_sizes(op, "reduction", {}))
   across:peel()
   down:peel()
@@ -251,6 +256,9 @@ function M.schedule(attention, target)
   online.take_producers(attention.body, blocks)
   if #scores ~= 1 or #output ~= 1 or scores:parent() ~= blocks then
     kiln.refuse("its scores cannot be computed a block at a time", scores)
+  end
+  for _, op in ipairs(blocks:find(elementwise & match.contains("math.exp"))) do
+    if #op:loops() == #scores:loops() - 1 then fusion.in_place(op) end
   end
   multiply(scores, contraction.roles(scores), target, true)
   multiply(output, roles, target, not has_dense_values(output, roles, target))

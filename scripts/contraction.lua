@@ -13,7 +13,6 @@ local vectors = require "kiln.reduction.vectors"
 local M = {}
 
 local elementwise = kiln.match.elementwise()
-local CHUNK = 32 -- Steps along the depth between two requests for data.
 
 ---@class kiln.Product
 ---@field rows kiln.LoopInfo # Only the left operand runs along it.
@@ -128,7 +127,7 @@ end
 ---@param maker? kiln.Handle # Makes the right operand, which it is to do as part of the copy.
 ---@return kiln.Handle copy
 local function pack_slabs(op, product, size, loops, maker)
-  local chunks = op:tile({ [product.depth.name] = CHUNK })
+  local chunks = op:tile({ [product.depth.name] = size.chunk })
   kiln.try(op.prefetch, op, product.right, { at = loops.outer, over = chunks, through = maker })
   if size.prefetches_rows then
     kiln.try(op.prefetch, op, 3 - product.right, { at = loops.outer + loops.down, over = chunks })

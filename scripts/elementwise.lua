@@ -5,7 +5,11 @@ local shapes = require "kiln.shapes"
 
 local M = {}
 
-local structured = kiln.match.structured()
+local match = kiln.match
+local structured = match.structured()
+
+---An op with a long chain of dependent instructions, which needs more vectors to keep a core busy.
+M.is_slow = match.contains(match.any("math.exp", "math.log", "math.tanh", "math.erf"))
 
 ---Vectorizes the ops in a loop, with whole tiles apart from partial ones.
 ---@param innermost kiln.Handle
@@ -33,19 +37,23 @@ function M.block(op, target)
     local side = math.min(lanes, 16)
     return { [across.name] = side, [along.name] = side }, { across.name, along.name }
   end
-  return { [along.name] = 2 * lanes }, { along.name }
+  return { [along.name] = (op:is(M.is_slow) and 4 or 2) * lanes }, { along.name }
 end
 
 ---Runs an op and the producers that only it needs one vector block at a time.
 ---@param op kiln.Handle
 ---@param target kiln.Target
-function M.vectorize(op, target)
+---@param tasks? kiln.Handle # A loop around the op, whose next trip's inputs are fetched meanwhile.
+function M.vectorize(op, target, tasks)
   if shapes.fits(op, 8 * shapes.lanes(op, target)) then return op:vectorize() end
   local producers, block, inner = fusion.producers(op), M.block(op, target)
   local order = shapes.order_ending_in(op, inner)
   local loops = { op:tile(shapes.tile_sizes(op, "parallel", block), { order = order }) }
   if #loops == 0 then return op:vectorize() end
   fusion.fuse(producers, table.unpack(loops))
+  for i = 1, tasks and #op:inputs() or 0 do
+    kiln.try(op.prefetch, op, i, { at = tasks, over = loops[#loops] })
+  end
   M.peel_and_vectorize(loops[#loops])
 end
 

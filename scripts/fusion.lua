@@ -44,6 +44,15 @@ function M.absorb(op)
   kiln.try(op.fuse_elementwise, op, { only = function(it) return all:contains(it) end })
 end
 
+---Lets an elementwise op overwrite the first input that it can, of those that others read too.
+---@param op kiln.Handle
+function M.in_place(op)
+  for i = 1, #op:inputs() do
+    local source = op:producer(i)
+    if #source == 1 and source:users() ~= op and kiln.try(op.in_place, op, i) then return end
+  end
+end
+
 ---Fuses each op into each loop of a nest, as far as it can go.
 ---@param ops kiln.Handle[]
 ---@param ... kiln.Handle # The loops, outermost first.

@@ -1,6 +1,7 @@
 -- Strategies for reductions, and the choice among them. Each takes one op and the target, makes
 -- tasks for threads unless the op is in one already, and makes vector code; or it refuses.
 local kiln = require "kiln"
+local chain = require "kiln.reduction.chain"
 local layout = require "kiln.reduction.layout"
 local online = require "kiln.online"
 local shapes = require "kiln.shapes"
@@ -162,9 +163,14 @@ end
 ---@return string? strategy # The one that is set, or else that of the first op.
 ---@return string? reason # Why an op stays scalar.
 function M.schedule(ops, target)
-  local taken, refusal, reason
+  local chains, taken, refusal, reason = ops - ops, nil, nil, nil
   for _, op in ipairs(ops) do
     if #op == 1 and op:is(reduces) then
+      local around = op:parent("scf.forall")
+      if #around == 1 and not chains:contains(around) then
+        chains = chains + around
+        chain.tighten(around)
+      end
       local own = M.pick(op, target)
       local name = M.chosen(own)
       local ok, why = true, nil
@@ -175,6 +181,9 @@ function M.schedule(ops, target)
     end
   end
   if refusal and not taken then kiln.refuse("the reduction strategy " .. refusal, ops) end
+  for _, around in ipairs(chains) do
+    chain.overlap(around, target)
+  end
   return taken, reason
 end
 

@@ -1,5 +1,9 @@
 -- What strategies ask about an op's loops and data before they choose sizes.
+local kiln = require "kiln"
+
 local M = {}
+
+local elementwise = kiln.match.elementwise()
 
 ---What a dynamic extent is taken to be, where only its order of magnitude matters.
 M.TYPICAL_EXTENT = 1024
@@ -59,7 +63,7 @@ function M.result_loop(op)
 end
 
 ---The loop along which the op's largest input lies in memory. Data that the op looks up by index,
----or reads through a short window, is taken to lie as the result does.
+---broadcasts, or reads through a short window, is taken to lie as the result does.
 ---@param op kiln.Handle
 ---@return kiln.LoopInfo?
 function M.streaming_loop(op)
@@ -75,7 +79,8 @@ function M.streaming_loop(op)
   if not best then return nil end
   local loop = loops[best.contiguous]
   if not result then return loop end
-  local only_indexes = not best.uses[result.name] and #op:find("tensor.extract") > 0
+  local only_indexes = not best.uses[result.name]
+    and (op:is(elementwise) or #op:find("tensor.extract") > 0)
   local is_window = not best.projection and loop.kind == "reduction" and M.extent(loop) < 16
   return (only_indexes or is_window) and result or loop
 end

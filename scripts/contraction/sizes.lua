@@ -64,6 +64,7 @@ end
 ---@field height integer # Of a task.
 ---@field width integer
 ---@field depth integer # Of a slab.
+---@field chunk integer # Steps along it between two requests for data.
 ---@field tasks number # About how many there are.
 ---@field packs boolean # Whether a slab is read often enough, or lies badly enough, to be copied.
 ---@field prefetches_rows boolean # Whether the left operand is large, and used few times.
@@ -104,7 +105,7 @@ local function slab_shape(op, product, size, target)
   end
   local narrowest = math.max(run, size.columns)
   local most = math.floor(target.l2_bytes / 2 / bytes / narrowest)
-  local depth = size.packs and even(k, most, k > most and 32 or 1) or k
+  local depth = size.packs and even(k, most, k > most and 64 or 1) or k
   local widest = math.min(target.l2_bytes / 4 / bytes / depth / windows, 16 * size.columns)
   return depth, narrowest, math.max(widest, narrowest)
 end
@@ -155,7 +156,7 @@ end
 ---@return kiln.ProductSizes
 function M.choose(op, product, target)
   local m, n, maps = shapes.extent(product.rows), shapes.extent(product.columns), op:maps()
-  local size = { height = 0, width = 0, depth = 0, tasks = 1 }
+  local size = { height = 0, width = 0, depth = 0, chunk = 0, tasks = 1 }
   size.rows, size.columns = M.block(op, product, target)
   size.packs = maps[1].projection and maps[2].projection and (m > size.rows or not product.streams)
   local depth, narrowest, widest = slab_shape(op, product, size, target)
@@ -163,6 +164,7 @@ function M.choose(op, product, target)
   local spare = n * batches * math.max(m // 384, 1) / ENOUGH_TASKS
   local width = panel_width(n, math.min(math.max(spare, narrowest), widest), size.columns, batches)
   size.depth = kiln.param("slab_depth", { depth, 64, 256, 1024 })
+  size.chunk = size.depth >= 256 and 64 or 32
   size.width = shapes.round_up(kiln.param("panel_width", { width, 64, 128, 256 }), size.columns)
   local panels = math.max(ceil_div(n, size.width), 1) * batches
   size.height = even(m, ceil_div(m, row_parts(op, product, panels, target)), size.rows)

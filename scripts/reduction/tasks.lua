@@ -1,6 +1,7 @@
 -- Shares a reduction out among threads. Tasks depend on the shape alone, so no result depends on
 -- the number of threads.
 local kiln = require "kiln"
+local chain = require "kiln.reduction.chain"
 local fusion = require "kiln.fusion"
 local layout = require "kiln.reduction.layout"
 local shapes = require "kiln.shapes"
@@ -9,7 +10,16 @@ local vectors = require "kiln.reduction.vectors"
 local M = {}
 
 local match = kiln.match
-local neighbour = match.structured() & ~match.contraction() & ~match.convolution()
+
+---Whether each element of both inputs is used many times, unlike in a dot product or a matvec.
+---@param op kiln.Handle
+---@return boolean
+local function reuses_inputs(op)
+  local maps, count = op:maps(), #op:loops()
+  return #maps[1].loops < count and #maps[2].loops < count
+end
+
+local neighbour = match.structured() & ~(match.contraction() & reuses_inputs) & ~match.convolution()
 
 ---@return integer # About how many elements a task reads.
 local function grain()
@@ -59,7 +69,9 @@ function M.result_sizes(op, target, rows)
     run = math.min(run, shapes.extent(across) // 2)
     multiples[across.name] = shapes.round_up(math.max(run, 1), 4 * lanes)
   end
-  return shapes.task_sizes(op, grain(), multiples)
+  -- Rows that are read again should still be in the L1 cache.
+  local is_reread = layout.along(op) and not shapes.fits(op, grain()) and chain.follows(op)
+  return shapes.task_sizes(op, is_reread and grain() // 4 or grain(), multiples)
 end
 
 ---Gives each task some of the results, unless the op is small or in a task already. The op takes

@@ -1,6 +1,7 @@
 -- The ways to make vector code of a reduction, on the thread that it is on. Each takes along the
 -- producers that only this op needs.
 local kiln = require "kiln"
+local chain = require "kiln.reduction.chain"
 local elementwise = require "kiln.elementwise"
 local fusion = require "kiln.fusion"
 local layout = require "kiln.reduction.layout"
@@ -121,10 +122,27 @@ local function rows_in_lanes(op, target, rows, vectors)
   end
 end
 
+---Reads the quarters of each long row side by side: memory delivers several streams faster.
+---@param op kiln.Handle
+---@param target kiln.Target
+local function in_streams(op, target)
+  take_rows(op, 1)
+  local producers = fusion.producers(op)
+  local _, merge, quarters, init = op:split_reduction(require_along(op).name, 4, { blocked = true })
+  fusion.fuse(producers, quarters)
+  in_lanes(op, 2 * shapes.lanes(op, target))
+  quarters:unroll_and_jam(4)
+  merge:vectorize()
+  init:vectorize()
+end
+
 ---@param op kiln.Handle
 ---@param target kiln.Target
 function M.lanes(op, target)
   M.flatten(op, target, "reduction")
+  local length = require_along(op).size or 0
+  local is_long = length * (target.vector_bytes // shapes.lanes(op, target)) >= 4 * target.l1_bytes
+  if is_long and #layout.reductions(op) == 1 and kiln.try(in_streams, op, target) then return end
   rows_in_lanes(op, target, 1, kiln.param("reduction_vectors", { 4, 2, 8 }))
 end
 
@@ -207,14 +225,17 @@ function M.transposed(op, target)
   square:vectorize()
 end
 
----Whether several rows gain from going together: they are short, or share an input, as in a matvec.
+---Whether several rows gain from going together: they are short, share an input, as in a matvec, or
+---are many and come from beyond the L2 cache, which delivers several streams faster than one.
 ---@param op kiln.Handle
 ---@param across kiln.LoopInfo
----@param lanes integer
+---@param target kiln.Target
 ---@return boolean
-local function rows_share_work(op, across, lanes)
-  local along, maps = require_along(op), op:maps()
+local function rows_share_work(op, across, target)
+  local along, maps, lanes = require_along(op), op:maps(), shapes.lanes(op, target)
+  local is_distant = shapes.points(op) * target.vector_bytes / lanes > 2 * target.l2_bytes
   local shares = layout.selects(op) or layout.is_within(op, 16 * lanes)
+    or is_distant and shapes.extent(across) >= 32 and not chain.follows(op)
   for i = 1, #op:inputs() do
     shares = shares or maps[i].uses[along.name] and not maps[i].uses[across.name]
   end
@@ -237,7 +258,7 @@ function M.pick(op, target)
   -- Below this length, folding a row's lanes costs more than transposing it.
   local shortest = layout.selects(op) and 16 * lanes or 4
   if layout.terms(op) < shortest and shapes.extent(across) >= 4 then return "transposed" end
-  return rows_share_work(op, across, lanes) and "rows" or "lanes"
+  return rows_share_work(op, across, target) and "rows" or "lanes"
 end
 
 ---@param op kiln.Handle
