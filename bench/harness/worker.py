@@ -4,6 +4,7 @@ Each peer lives in one. So no idle thread pool spins while another contender is 
 memory is its own, and its crash is only its own failure.
 """
 
+import contextlib
 import ctypes
 import multiprocessing
 import os
@@ -24,7 +25,7 @@ ALLOCATOR = "glibc.malloc.hugetlb=1:glibc.malloc.arena_max=1"
 
 def serve(requests: Connection) -> None:
     ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)  # A frozen orphan would never end.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.setpgid(0, 0)  # To a shell, a job with a frozen process would look stopped.
     os.dup2(2, 1)  # Standard output is for the tables.
     os.environ["JAX_PLATFORMS"] = "cpu"
     while True:
@@ -67,8 +68,10 @@ class Worker:
             self._requests.send((function, arguments, keywords))
             result, error = self._requests.recv()
         except (EOFError, ConnectionError):
+            self._process.join()
+            status = self._process.exitcode
             self.close()
-            raise Failure("its process died") from None
+            raise Failure(f"a worker died in `{function.__name__}`, with status {status}") from None
         os.kill(self._process.pid, signal.SIGSTOP)
         if error is not None:
             raise Failure(error)
@@ -77,6 +80,8 @@ class Worker:
     def close(self) -> None:
         if self._process:
             self._process.kill()
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(self._process.pid, signal.SIGKILL)  # A compiler that it has started.
             self._process.join()
             self._requests.close()
             self._process = None
