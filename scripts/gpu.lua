@@ -3,6 +3,7 @@
 -- All else takes the fallback, which keeps its order and is parallel where that is proved.
 local kiln = require "kiln"
 local bodies = require "kiln.gpu.bodies"
+local contraction = require "kiln.gpu.contraction"
 local elementwise = require "kiln.gpu.elementwise"
 local reduction = require "kiln.gpu.reduction"
 local shapes = require "kiln.shapes"
@@ -11,6 +12,7 @@ local threads = require "kiln.gpu.threads"
 local M = {}
 
 local match = kiln.match
+local multiplies = match.contraction() | match.convolution()
 local composite =
   match.any("linalg.softmax", "linalg.pack", "linalg.unpack", "tensor.concat", "tensor.pad")
 local sequential = match.any("scf.for", "scf.while")
@@ -37,6 +39,17 @@ local function parallelize_loops(func, outcome)
     if is_outermost and loop:is(sequential) and not kiln.try(loop.parallelize, loop) then
       outcome.in_order = outcome.in_order or loop:name()
     end
+  end
+end
+
+---One that is refused, such as a product with a vector, is a reduction like any other.
+---@param func kiln.Handle
+---@param target kiln.Target
+---@param outcome kiln.GpuOutcome
+local function schedule_products(func, target, outcome)
+  for _, op in ipairs(func:find(multiplies & free)) do
+    local ok, name = kiln.try(contraction.schedule, op, target)
+    outcome.strategy = outcome.strategy or ok and "contraction." .. name or nil
   end
 end
 
@@ -87,6 +100,7 @@ function M.dispatch(func, target)
   end
   local outcome = {} ---@type kiln.GpuOutcome
   parallelize_loops(func, outcome)
+  schedule_products(func, target, outcome)
   reduction.merge_producers(func, target)
   schedule_reductions(func, target, outcome)
   if outcome.has_loops and not outcome.strategy then

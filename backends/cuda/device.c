@@ -8,6 +8,7 @@
 #include "backends/runtime/cuda_calls.h"
 #include "core/ops/scf.h"
 #include "transform/gpu/reduce_across.h"
+#include "transform/gpu/staging.h"
 
 // Groups
 
@@ -41,6 +42,23 @@ static LLVMValueRef trips_of(emitter *e, forall_dims dims) {
   return trips;
 }
 
+// Renumbers a trip so that the last two dimensions are taken in bands of rows, column by column.
+static LLVMValueRef trip_in_bands(emitter *e, forall_dims dims, LLVMValueRef trip, int64_t band) {
+  LLVMTypeRef type = LLVMTypeOf(trip);
+  LLVMValueRef rows = row_resize(e, dims.at[dims.count - 2].trips, type, false);
+  LLVMValueRef columns = row_resize(e, dims.at[dims.count - 1].trips, type, false);
+  LLVMValueRef row = row_binary(e, LLVMURem, row_binary(e, LLVMUDiv, trip, columns), rows);
+  LLVMValueRef in_band = row_binary_int(e, LLVMURem, row, band);
+  LLVMValueRef left = row_binary(e, LLVMSub, rows, row_binary(e, LLVMSub, row, in_band));
+  LLVMValueRef height = row_pick(e, LLVMIntULT, left, row_int(e, left, band));
+  LLVMValueRef own = row_binary(e, LLVMAdd, row_binary(e, LLVMMul, in_band, columns),
+                                row_binary(e, LLVMURem, trip, columns));
+  LLVMValueRef moved =
+      row_binary(e, LLVMAdd, row_binary(e, LLVMMul, row_binary(e, LLVMURem, own, height), columns),
+                 row_binary(e, LLVMUDiv, own, height));
+  return row_binary(e, LLVMAdd, row_binary(e, LLVMSub, trip, own), moved);
+}
+
 // The body, if there is such a trip. A GPU divides 32 bits much faster than 64.
 static kiln_status emit_trip(emitter *e, const ir_op *forall, forall_dims dims, LLVMValueRef trip) {
   LLVMValueRef trips = trips_of(e, dims);
@@ -48,6 +66,8 @@ static kiln_status emit_trip(emitter *e, const ir_op *forall, forall_dims dims, 
   bool is_short = LLVMIsAConstantInt(trips) && LLVMConstIntGetZExtValue(trips) <= UINT32_MAX;
   LLVMTypeRef type = is_short ? e->i32 : e->i64;
   LLVMValueRef rest = row_resize(e, trip, type, false);
+  if (gpu_band(forall) > 1 && dims.count > 1 && !index_is(trips, 0))
+    rest = trip_in_bands(e, dims, rest, gpu_band(forall));
   for (size_t i = dims.count; i-- > 0;) {
     LLVMValueRef count = row_pick(e, LLVMIntUGT, dims.at[i].trips, index_constant(e, 1));
     count = row_resize(e, count, type, false);
@@ -80,6 +100,7 @@ static kiln_status emit_mapped(emitter *e, const ir_op *forall) {
   control_range rounds = {index_constant(e, 0), end, index_constant(e, groups)};
   control_loop loop = control_begin_loop(e, rounds, (llvm_values){0});
   TRY(emit_trip(e, forall, dims, index_add(e, loop.iv, own)));
+  if (group == GPU_WARP) device_await_copies(e, forall, group);
   device_barrier(e, group); // The next trip uses the same shared buffers.
   control_end_loop(e, &loop, (llvm_values){0});
   return KILN_OK;
@@ -93,6 +114,9 @@ static const struct {
   kiln_status (*emit)(emitter *e, const ir_op *op);
 } collectives[] = {
     {GPU_REDUCE, device_emit_reduction},
+    {GPU_COPY, device_emit_copy},
+    {GPU_MMA, device_emit_mma},
+    {GPU_FRAGMENTS, device_emit_fragments},
     {NULL},
 };
 
@@ -110,7 +134,11 @@ static kiln_status emit_device_op(emitter *e, const ir_op *op) {
   case IR_MEMREF_ALLOC:
   case IR_MEMREF_ALLOCA: return device_emit_allocation(e, op);
   case IR_MEMREF_DEALLOC: device_emit_release(e, op); return KILN_OK;
-  case IR_GPU_BARRIER: device_barrier(e, gpu_group_of(op)); return KILN_OK;
+  case IR_MEMREF_SUBVIEW: return device_emit_subview(e, op);
+  case IR_GPU_BARRIER:
+    device_await_copies(e, op, gpu_group_of(op));
+    device_barrier(e, gpu_group_of(op));
+    return KILN_OK;
   case IR_MEMREF_PREFETCH: return KILN_OK;
   case IR_MEMREF_GET_GLOBAL:
     return diag_error(e->ctx->diag, op->loc, "cannot compile '%s' inside a launch", op->def->name);

@@ -6,6 +6,14 @@
 #include "backends/llvm/memref.h"
 #include "transform/gpu/mapping.h"
 
+enum { DEVICE_GLOBAL = 1, DEVICE_SHARED = 3 }; // Address spaces.
+
+// Part of a block's shared memory.
+typedef struct {
+  const ir_op *owner;
+  int64_t start, end;
+} device_range;
+
 // A kernel that is being emitted: its emitter's `target_state`.
 typedef struct {
   int64_t threads;      // In a block.
@@ -13,6 +21,7 @@ typedef struct {
   int64_t shared_bytes; // So far.
   bool uses_heap;
   device_lines lines;
+  VEC(device_range) taken; // And not yet freed.
 } device_kernel;
 
 // device.c
@@ -31,10 +40,26 @@ LLVMValueRef device_intrinsic(emitter *e, const char *name, llvm_values argument
 // reduction.c: the collective op GPU_REDUCE.
 kiln_status device_emit_reduction(emitter *e, const ir_op *op);
 
+// copy.c: the collective op GPU_COPY.
+kiln_status device_emit_copy(emitter *e, const ir_op *op);
+// Has this thread wait for the copies that a barrier of `group` at `op` must order.
+void device_await_copies(emitter *e, const ir_op *op, gpu_group group);
+
+// mma.c: the collective ops GPU_MMA and GPU_FRAGMENTS.
+kiln_status device_emit_mma(emitter *e, const ir_op *op);
+kiln_status device_emit_fragments(emitter *e, const ir_op *op);
+// What each thread holds of a result of at most this shape.
+int64_t device_fragment_bytes(const emitter *e, int_span capacity);
+
 // memory.c
 
+// Whether a buffer, which may be NULL, is known to be in shared memory.
+bool device_is_shared(const ir_value *root);
+// A generic pointer as one of the address space that it is in.
+LLVMValueRef device_pointer_in(emitter *e, LLVMValueRef pointer, unsigned space);
 // Shared memory for each group of this kind, as a generic pointer; refused, at `op`, if it is full.
 kiln_status device_take_shared(emitter *e, const ir_op *op, gpu_group group, int64_t bytes,
                                LLVMValueRef *out);
 kiln_status device_emit_allocation(emitter *e, const ir_op *op);
+kiln_status device_emit_subview(emitter *e, const ir_op *op);
 void device_emit_release(emitter *e, const ir_op *op);

@@ -431,6 +431,8 @@ function Handle:peel(options) end
 ---loop runs them for the first trips, and an epilogue loop finishes the last. Takes any trip
 ---count. Tensors wait for their trip in `depth + 1` rotating buffers, vectors in registers. The
 ---handle holds the main loop and the epilogue, and handles to ops in the body hold both copies.
+---On a GPU, the copies of `promote` then run while earlier trips compute, with one barrier in
+---each trip.
 ---Returns the main loop, the prologue and the epilogue.
 ---@param options? kiln.PipelineOptions
 ---@return kiln.Handle, kiln.Handle, kiln.Handle
@@ -686,6 +688,7 @@ function Handle:sink_reshapes() end
 ---@class kiln.MapOptions
 ---@field threads? integer # For an outermost loop: the threads in each block. By default as many as the loops inside it use.
 ---@field cyclic? boolean # Lets the loop have more trips than there are threads or warps, which then take them in turn.
+---@field band? integer # For blocks: takes the last two dimensions this many rows at a time, column by column, so that blocks that run together find each other's operands in the L2 cache.
 
 ---Gives the trips of a parallel loop to a GPU's blocks, warps or threads, with its last
 ---dimension changing fastest. Mapped loops nest in that order, and any may be left out: an
@@ -694,6 +697,28 @@ function Handle:sink_reshapes() end
 ---@param to string # `"blocks"`, `"warps"` or `"threads"`.
 ---@param options? kiln.MapOptions
 function Handle:map(to, options) end
+
+---Computes a warp's contraction on tensor cores, with `mma.sync`. It sums products of `f16` or
+---`bf16` in `f32`, and under `--allow=tf32` also of `f32`. Operands that were promoted, and
+---whose sizes are multiples of 16, are read with `ldmatrix`; any others element by element. The
+---result stays in registers across the loops that sum into it. It is a reordering step.
+function Handle:mma() end
+
+---@class kiln.PromoteOptions
+---@field padding? integer # Unused elements after each row, which move the rows to different banks.
+---@field swizzle? boolean # Permutes the 16-byte pieces of each row instead, which takes no room. A tile that anything but `mma` reads, or whose rows are not 32, 64 or a multiple of 128 bytes, is padded by 16 bytes.
+---@field order? kiln.Loop[] # For an input: the loops that become the tile's last dimensions, in this order.
+
+---Gives an operand a tile in shared memory, which the threads of the block or warp fill
+---together, right before the op. Each moves 16 bytes at a time, or as many as are known to be
+---aligned, with `cp.async` where the tile is a plain copy. If the operand comes from a pad in
+---the same launch, a fill, or an elementwise op in the same loop, that becomes part of the
+---copy. `pipeline` on the loop around it keeps several tiles under way.
+---Returns the ops that fill the tile.
+---@param operand integer # Counted from 1, inputs first.
+---@param options? kiln.PromoteOptions
+---@return kiln.Handle
+function Handle:promote(operand, options) end
 
 ---@class kiln.ReduceAcrossOptions
 ---@field run? integer # How many neighbouring elements a thread takes at a time. Default: 1.

@@ -21,7 +21,7 @@ static const char *copy_string(lua_State *L, int index, arena *memory) {
 }
 
 kiln_status payload_draw(payload_source *source, diag_engine *diag, arena *memory, uint64_t seed,
-                         bool exact, bool large, payload *out) {
+                         bool exact, bool large, bool for_gpu, payload *out) {
   enum { TEXT = 1, INPUTS, ERRORS };
   lua_State *L = source;
   lua_settop(L, 0);
@@ -29,7 +29,8 @@ kiln_status payload_draw(payload_source *source, diag_engine *diag, arena *memor
   lua_pushinteger(L, (lua_Integer)seed);
   lua_pushboolean(L, exact);
   lua_pushboolean(L, large);
-  if (failed || lua_pcall(L, 3, 3, 0)) return diag_bug(diag, NULL, "%s", lua_tostring(L, -1));
+  lua_pushboolean(L, for_gpu);
+  if (failed || lua_pcall(L, 4, 3, 0)) return diag_bug(diag, NULL, "%s", lua_tostring(L, -1));
 
   const char *text = copy_string(L, TEXT, memory);
   *out = (payload){{"payload.mlir", text, strlen(text)}};

@@ -15,4 +15,4 @@ payload_source *payload_source_create(void);
 void payload_source_destroy(payload_source *source);
 // The result lives in `memory`. A `large` one has some extents of several vectors.
 kiln_status payload_draw(payload_source *source, diag_engine *diag, arena *memory, uint64_t seed,
-                         bool exact, bool large, payload *out);
+                         bool exact, bool large, bool for_gpu, payload *out);

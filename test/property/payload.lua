@@ -30,9 +30,12 @@ local OPS = {
 local MOST_ERROR = 0.01
 
 ---Mostly any ops; now and then a chain that chance would seldom give.
-local function choose_ops()
+local function choose_ops(for_gpu)
   local kind, reshape = math.random(100), draw.one_of(layout.expand_shape, layout.collapse_shape)
   local last = draw.one_of(structured.elementwise, structured.pointwise, structured.reduction)
+  if for_gpu and draw.chance(0.4) then
+    return draw.one_of({ structured.half_product }, { structured.half_product, last })
+  end
   if kind <= 9 then return { structured.contraction, reshape, structured.pointwise } end
   if kind <= 15 then return { structured.elementwise, reshape, last } end
   if kind <= 21 then
@@ -53,10 +56,10 @@ local function choose_ops()
 end
 
 ---Nil if the draw is too large, or if its right answers are too far apart to tell a wrong one.
-local function attempt(exact, large)
+local function attempt(exact, large, for_gpu)
   local p = Program.new(exact, large)
   p:argument(p:shape(draw.one_of(1, 1, 2, 2, 2, 2, 2, 3, 3)), p.element)
-  for _, add in ipairs(choose_ops()) do
+  for _, add in ipairs(choose_ops(for_gpu)) do
     add(p)
     if p.unfit or Program.count(p.tensors[#p.tensors].shape) > 3 * p.room then return nil end
   end
@@ -77,11 +80,12 @@ end
 ---@param seed integer
 ---@param exact boolean # Whether it will be compiled with `--exact`.
 ---@param large boolean
+---@param for_gpu boolean
 ---@return string text, string[] inputs, number[] errors # The last has each result's absolute tolerance.
-return function(seed, exact, large)
+return function(seed, exact, large, for_gpu)
   math.randomseed(seed)
   while true do
-    local text, inputs, errors = attempt(exact, large)
+    local text, inputs, errors = attempt(exact, large, for_gpu)
     if text then return text, inputs, errors end
   end
 end

@@ -103,6 +103,7 @@ end
 return function(func, target, seed, verbose)
   math.randomseed(~seed)
   local run = { func = func, verbose = verbose, handles = {}, twins = {}, size = 0 }
+  run.on_gpu = target.kind == "cuda"
   setmetatable(run, Run)
   run.generators = draw.map(
     audit.transforms(),
@@ -125,6 +126,7 @@ return function(func, target, seed, verbose)
     "narrow_search",
     "use_dot_product",
   }
+  if run.on_gpu and chance(0.8) then steps.mma[1](run) end
   for _, name in ipairs(draw.shuffled(whole)) do
     if chance(0.7) then steps[name][1](run) end
   end

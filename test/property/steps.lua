@@ -496,6 +496,73 @@ M.drop_unit_dims = {
   end,
 }
 
+---Tiles the parallel loops by these sizes, or by 1, and maps them.
+local function map_tiles(run, op, group, sizes)
+  local all = {}
+  for _, loop in ipairs(of_kind(loops_of(op), "parallel")) do
+    all[loop.name] = sizes[loop.role] or 1
+  end
+  local _, loop = run:apply("tile", op, all, { parallel = true })
+  local band = group == "blocks" and maybe(0.3, math.random(3)) or nil
+  run:apply("map", loop, group, { cyclic = true, band = band })
+end
+
+local function promote(run, op, operand)
+  local options = one_of({}, { swizzle = true }, { swizzle = true }, { padding = one_of(1, 4, 8) })
+  local along = #op > 0 and op[1]:is(structured) and (op[1]:maps()[operand] or {}).loops
+  options.order = along and #along > 0 and maybe(0.15, { pick(along) or nil }) or nil
+  run:apply("promote", op, operand, options)
+end
+
+---Gives an op to blocks, and walks its last reduction loop in slabs that it promotes and pipelines.
+local function stage(run, op, size, depth, finish)
+  map_tiles(run, op, chance(0.9) and "blocks" or "warps", { m = size, n = size, b = 1 })
+  local sums = of_kind(loops_of(op), "reduction")
+  local slab, multiples = {}, {}
+  for i, loop in ipairs(sums) do
+    slab[loop.name] = i == #sums and depth or 1
+  end
+  for _, loop in ipairs(loops_of(op)) do
+    multiples[loop.name] = slab[loop.name] or (loop.role == "m" or loop.role == "n") and size or nil
+  end
+  if chance(0.7) then run:apply("pad", op, multiples) end
+  if chance(0.5) then promote(run, op, #op[1]:operands()) end
+  local loops = { select(2, run:apply("tile", op, slab)) }
+  for operand = 1, #op[1]:inputs() do
+    if chance(0.85) then promote(run, op, operand) end
+  end
+  finish()
+  if chance(0.7) then run:apply("pipeline", loops[#loops], { depth = math.random(3) }) end
+end
+
+M.promote = {
+  weight = 2,
+  traits = IMITATES,
+  function(run)
+    local op = run.on_gpu and run:choose(structured)
+    if not op then return end
+    if chance(0.3) then return promote(run, op, math.random(3)) end
+    op = op[1]
+    stage(run, op, one_of(2, 4, 8), one_of(1, 2, 4), function()
+      map_tiles(run, op, "threads", { m = math.random(2), n = one_of(1, 2, 4) })
+      if chance(0.6) then run:apply("vectorize", op) end
+    end)
+  end,
+}
+
+M.mma = {
+  weight = 1,
+  function(run)
+    local op = run.on_gpu and subject(run, match.contraction())
+    if not op or not op:is(structured) then return end
+    op = op[1]
+    stage(run, op, one_of(4, 16, 32), one_of(2, 3, 16, 32), function()
+      map_tiles(run, op, "warps", { m = one_of(2, 16, 16), n = one_of(3, 8, 16) })
+      run:apply("mma", op)
+    end)
+  end,
+}
+
 M.im2col = {
   weight = 16,
   traits = IMITATES,

@@ -416,6 +416,9 @@ function M.narrow_product(p)
   named(p, pick(chance(0.8) and CONTRACTIONS or WINDOWS), one_of("i8", "i8", "i16", "bf16"))
 end
 
+---One for tensor cores.
+function M.half_product(p) named(p, CONTRACTIONS[math.random(7)], one_of("f16", "bf16")) end
+
 function M.window(p) named(p, pick(WINDOWS)) end
 
 local function from_zero(list)

@@ -214,7 +214,7 @@ static kiln_status prepare(trial *t) {
   // The default script has most to decide on long rows.
   bool large = is_one_in(t, LARGE_EVERY) || (is_one_in(t, DEFAULT_EVERY) && t->seed % 11 < 2);
   TRY(payload_draw(t->runner->payloads, &t->diag, &t->memory, t->seed, t->audit.target.exact, large,
-                   &t->payload));
+                   is_for_gpu(t), &t->payload));
   keep(t->evidence->payload, t->payload.model.text);
   describe_flags(t);
   if (t->runner->verbose) fprintf(stderr, "%s%s", t->evidence->flags, t->evidence->payload);

@@ -1,6 +1,7 @@
 // accesses.c: which buffers an op reads and writes.
 #include "core/ops/linalg.h"
 #include "transform/gpu/distribute.h"
+#include "transform/gpu/staging.h"
 
 ir_value *gpu_root_of(ir_value *memref) {
   while (ir_has_trait(memref->op, IR_TRAIT_VIEW)) memref = ir_operand(memref->op, 0);
@@ -27,7 +28,7 @@ static bool only_names_memory(const ir_op *op) {
          ir_is(op, IR_ARITH_SELECT) || ir_is(op, IR_UTIL_OPTIMIZATION_BARRIER);
 }
 
-static bool writes_operand(const ir_op *op, size_t operand) {
+bool gpu_writes_operand(const ir_op *op, size_t operand) {
   switch (ir_kind(op)) {
   case IR_MEMREF_DEALLOC:
   case IR_MEMREF_STORE:
@@ -39,11 +40,15 @@ static bool writes_operand(const ir_op *op, size_t operand) {
 
 void gpu_add_accesses(ir_context *ctx, const ir_op *op, gpu_accesses *to) {
   for (const ir_op *inner = op; inner; inner = ir_walk_next(inner, op)) {
-    for (size_t i = 0; i < inner->operands.count && !only_names_memory(inner); i++) {
+    if (only_names_memory(inner) || gpu_copy_after(ctx, inner)) continue;
+    for (size_t i = 0; i < inner->operands.count; i++) {
       if (!ir_is_memref(ir_operand(inner, i)->type)) continue;
       ir_value *root = gpu_root_of(ir_operand(inner, i));
-      if (root && ir_defined_inside(root, op)) continue;
-      add_root(ctx, writes_operand(inner, i) ? &to->written : &to->read, root);
+      bool writes = gpu_writes_operand(inner, i);
+      if ((root && ir_defined_inside(root, op)) || gpu_owners_of(root) ||
+          (writes && ir_op_attr(inner, GPU_AHEAD)))
+        continue;
+      add_root(ctx, writes ? &to->written : &to->read, root);
     }
   }
 }

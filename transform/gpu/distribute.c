@@ -4,6 +4,7 @@
 
 #include "core/ops/scf.h"
 #include "core/ops/tensor.h"
+#include "transform/gpu/staging.h"
 #include "transform/stages.h"
 
 kiln_status gpu_require_target(entry_call *call) {
@@ -35,6 +36,15 @@ kiln_status gpu_check_block_threads(ir_context *ctx, const target_info *target,
                       "a block cannot have %" PRId64 " threads; it takes whole warps of %" PRId64,
                       threads, target->warp_size);
   return KILN_OK;
+}
+
+kiln_status gpu_check_shared(ir_context *ctx, const target_info *target, const ir_op *op,
+                             int64_t bytes) {
+  if (bytes <= target->shared_bytes) return KILN_OK;
+  return diag_error(ctx->diag, op->loc,
+                    "a block needs %" PRId64 " bytes of shared memory, but %s allows %" PRId64
+                    "; use smaller tiles",
+                    bytes, target->arch, target->shared_bytes);
 }
 
 // Default mappings
@@ -153,7 +163,13 @@ static kiln_status apply_distribute(entry_call *call) {
   ir_ops launches = launches_of(call->ctx, func);
   for (size_t i = 0; i < launches.count; i++) gpu_sink_into_launch(rw, launches.at[i]);
   erase_unused(rw, func);
-  for (size_t i = 0; i < launches.count; i++) gpu_place_barriers(rw, launches.at[i]);
+  for (size_t i = 0; i < launches.count; i++) {
+    gpu_pad_buffers(rw, launches.at[i]);
+    gpu_hold_accumulators(rw, call->target, launches.at[i]);
+    gpu_synchronize_rings(rw, launches.at[i]);
+    gpu_shorten_lifetimes(rw, launches.at[i]);
+    gpu_place_barriers(rw, launches.at[i]);
+  }
   rewriter_set_attr(rw, func, GPU_DISTRIBUTED, ir_attr_unit(call->ctx));
   return KILN_OK;
 }

@@ -19,6 +19,9 @@ kiln_status gpu_check_block_threads(ir_context *ctx, const target_info *target,
 // makes both kinds, which no script sees.
 void gpu_share_out(rewriter *rw, ir_op *op);
 bool gpu_is_shared_fill(const target_info *target, const ir_op *op);
+// That a block has this much shared memory; refused at `op`.
+kiln_status gpu_check_shared(ir_context *ctx, const target_info *target, const ir_op *op,
+                             int64_t bytes);
 
 // accesses.c
 
@@ -31,7 +34,10 @@ bool gpu_is_read_only(const ir_value *root);
 typedef struct {
   ir_values read, written;
 } gpu_accesses;
-// Adds those of `op` and the ops in it, but for buffers allocated there. Freeing counts as writing.
+// Freeing counts as writing.
+bool gpu_writes_operand(const ir_op *op, size_t operand);
+// Adds those of `op` and the ops in it, but for buffers allocated there, and for what staging.h
+// keeps from racing: private buffers, and copies into rings.
 void gpu_add_accesses(ir_context *ctx, const ir_op *op, gpu_accesses *to);
 void gpu_merge_accesses(ir_context *ctx, gpu_accesses from, gpu_accesses *to);
 // Whether one writes what the other reads or writes.
@@ -39,6 +45,9 @@ bool gpu_accesses_conflict(gpu_accesses a, gpu_accesses b);
 
 // small_launches.c: makes one block of neighbours that one block can do, to save their launches.
 void gpu_join_small_launches(rewriter *rw, ir_op *func);
+// review.c: makes an ordinary op of a collective one that later steps have taken out of its form,
+// and of any that a CPU is to run.
+void gpu_review_mark(rewriter *rw, const target_info *target, ir_op *op);
 // launches.c: takes all writing off the host.
 void gpu_form_launches(rewriter *rw, ir_op *func);
 // Whether `op`, or an op in it, uses a result of one of `ops`.

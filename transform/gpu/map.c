@@ -2,7 +2,7 @@
 #include "transform/common.h"
 #include "transform/gpu/distribute.h"
 
-enum { TO, THREADS, CYCLIC };
+enum { TO, THREADS, CYCLIC, BAND };
 
 static kiln_status set_block_threads(entry_call *call, ir_op *loop, int64_t threads) {
   const target_info *target = call->target;
@@ -35,6 +35,8 @@ static kiln_status apply_map(entry_call *call) {
     return diag_invalid(call->diag, NULL,
                         "a loop is mapped to \"blocks\", \"warps\" or \"threads\", not \"%s\"",
                         call->args[TO].string);
+  if (datum_given(call->args[BAND]) && group != GPU_BLOCK)
+    return diag_invalid(call->diag, NULL, "only a loop of blocks has a `band`");
   TRY(gpu_require_target(call));
   if (!ir_is(loop, IR_SCF_FORALL))
     return diag_error(call->diag, loop->loc,
@@ -42,6 +44,8 @@ static kiln_status apply_map(entry_call *call) {
                       loop->def->name);
   gpu_set_mapping(call->rw, loop, group);
   TRY(gpu_check_nesting(call->ctx, gpu_launch_of(loop)));
+  if (datum_given(call->args[BAND]))
+    rewriter_set_attr(call->rw, loop, GPU_BAND, ir_attr_i64(call->ctx, call->args[BAND].integer));
   if (datum_given(call->args[THREADS]))
     TRY(set_block_threads(call, loop, call->args[THREADS].integer));
   return datum_true(call->args[CYCLIC]) ? KILN_OK : check_fits(call, loop);
@@ -63,6 +67,11 @@ const registry_entry map_entry = {
                {"cyclic", PARAM_BOOL,
                 "Lets the loop have more trips than there are threads or warps, which then take "
                 "them in turn.",
+                .option = true},
+               {"band", PARAM_POSITIVE,
+                "For blocks: takes the last two dimensions this many rows at a time, column by "
+                "column, so that blocks that run together find each other's operands in the L2 "
+                "cache.",
                 .option = true}},
     .example = "matmul:tile({ m = 64, n = 64 }, { parallel = true }):map(\"blocks\")",
     .apply = apply_map,

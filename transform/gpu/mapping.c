@@ -32,6 +32,11 @@ void gpu_set_mapping(rewriter *rw, ir_op *forall, gpu_group group) {
   rewriter_set_attr(rw, forall, GPU_MAP, ir_attr_string(rw->ctx, names[group]));
 }
 
+int64_t gpu_band(const ir_op *forall) {
+  const ir_attr *band = gpu_mapping(forall) == GPU_BLOCK ? ir_op_attr(forall, GPU_BAND) : NULL;
+  return band && band->kind == IR_ATTR_SCALAR ? min_i64(ir_attr_int_value(band), INT32_MAX) : 1;
+}
+
 gpu_group gpu_group_of(const ir_op *op) {
   const ir_op *around = ir_parent(op);
   while (around && !gpu_mapping(around)) around = ir_parent(around);
@@ -47,6 +52,11 @@ ir_op *gpu_launch_of(const ir_op *op) {
 
 const char *gpu_collective(const ir_op *op) {
   return ir_has_trait(op, IR_TRAIT_STRUCTURED) ? text_attr(op, GPU_COLLECTIVE) : NULL;
+}
+
+bool gpu_is_collective(const ir_op *op, const char *way) {
+  const char *own = gpu_collective(op);
+  return own && str_equal(own, way);
 }
 
 void gpu_set_collective(rewriter *rw, ir_op *op, const char *way) {

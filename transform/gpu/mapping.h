@@ -16,6 +16,9 @@ typedef enum { GPU_HOST, GPU_BLOCK, GPU_WARP, GPU_THREAD } gpu_group;
 #define GPU_MAP "kiln.map"
 // On an outermost mapped loop, a *launch*: how many threads each block has.
 #define GPU_BLOCK_THREADS "kiln.threads"
+// On a loop of blocks: its last two dimensions are taken this many rows at a time, column by
+// column.
+#define GPU_BAND "kiln.band"
 // On a structured op that all threads of its group do together. It names the way, and keeps the op
 // from becoming loops; backends/cuda has an emitter for each name.
 #define GPU_COLLECTIVE "kiln.collective"
@@ -28,12 +31,15 @@ void gpu_set_mapping(rewriter *rw, ir_op *forall, gpu_group group);
 // "blocks", "warps" or "threads", and back; GPU_HOST for any other text.
 const char *gpu_mapping_name(gpu_group group);
 gpu_group gpu_mapping_named(const char *name);
+// 1 for a loop that is taken row by row.
+int64_t gpu_band(const ir_op *forall);
 // The group that runs `op`: that of the nearest mapped loop around it.
 gpu_group gpu_group_of(const ir_op *op);
 // The outermost mapped loop that is or holds `op`, or NULL.
 ir_op *gpu_launch_of(const ir_op *op);
 // The way in which a collective op is done; NULL for any other op.
 const char *gpu_collective(const ir_op *op);
+bool gpu_is_collective(const ir_op *op, const char *way);
 void gpu_set_collective(rewriter *rw, ir_op *op, const char *way);
 // Whether `op` is or holds a mapped loop, a collective op or a barrier.
 bool gpu_needs_group(const ir_op *op);

@@ -21,12 +21,6 @@ bool gpu_reduction_fits(ir_context *ctx, const ir_op *op, declaration *out) {
          out->results.count == linalg_inits(op).count;
 }
 
-void gpu_unmark_unfit_reduction(rewriter *rw, ir_op *op) {
-  if (gpu_collective(op) && str_equal(gpu_collective(op), GPU_REDUCE) &&
-      (gpu_group_of(op) == GPU_THREAD || !gpu_reduction_fits(rw->ctx, op, &(declaration){0})))
-    rewriter_set_attr(rw, op, GPU_COLLECTIVE, NULL);
-}
-
 static kiln_status check_group(entry_call *call, int64_t threads) {
   const ir_op *op = call->op;
   gpu_group group = gpu_group_of(op);

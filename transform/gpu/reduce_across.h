@@ -11,5 +11,3 @@
 
 // Whether the op has that form, with operands that plain loops index and a body that cannot fail.
 bool gpu_reduction_fits(ir_context *ctx, const ir_op *op, declaration *out);
-// Makes an ordinary op of one that later steps have taken out of that form. Leaves any other alone.
-void gpu_unmark_unfit_reduction(rewriter *rw, ir_op *op);

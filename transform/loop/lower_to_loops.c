@@ -7,7 +7,6 @@
 #include "core/ops/scf.h"
 #include "core/ops/tensor.h"
 #include "transform/gpu/distribute.h"
-#include "transform/gpu/reduce_across.h"
 #include "transform/stages.h"
 
 enum { DYNAMIC_STRIDE_BITS = 10 }; // What a dimension of unknown extent is taken to add.
@@ -197,7 +196,7 @@ static kiln_status apply_lower_to_loops(entry_call *call) {
   ir_ops ops = ir_nested_ops(call->ctx, call->op);
   for (size_t i = 0; i < ops.count; i++) {
     ir_op *op = ops.at[i];
-    gpu_unmark_unfit_reduction(call->rw, op);
+    gpu_review_mark(call->rw, call->target, op);
     if (!linalg_is_structured(op) || gpu_collective(op)) continue;
     if (op->results.count)
       return diag_error(call->diag, op->loc, "cannot lower '%s' to loops before bufferization",

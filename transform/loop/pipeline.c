@@ -5,6 +5,8 @@
 // and slices do not wait: each stage computes its own.
 #include "core/ops/arith.h"
 #include "core/ops/tensor.h"
+#include "transform/gpu/distribute.h"
+#include "transform/gpu/staging.h"
 #include "transform/loop/ring.h"
 #include "transform/simplify/simplify.h"
 
@@ -22,10 +24,11 @@ typedef struct {
   ir_op *loop, *prologue;
   loop_range range;
   int64_t depth, slots;
-  ptr_map bound;  // From each op that cannot run ahead to the op that is the reason.
-  ptr_map early;  // The ops of the body that are asked to run ahead.
-  ir_ops stage;   // Those and what they need, in order.
-  ir_ops pattern; // Their copies in the prologue.
+  int64_t ring_bytes; // Of the rings so far, as far as they are static.
+  ptr_map bound;      // From each op that cannot run ahead to the op that is the reason.
+  ptr_map early;      // The ops of the body that are asked to run ahead.
+  ir_ops stage;       // Those and what they need, in order.
+  ir_ops pattern;     // Their copies in the prologue.
   VEC(channel) channels;
 } pipeline;
 
@@ -59,7 +62,7 @@ static bool reads_or_copies(const ir_op *op) {
     return ir_is(source, IR_VECTOR_TRANSFER_READ);
   }
   return ir_is(op, IR_LINALG_COPY) || ir_is(op, IR_LINALG_TRANSPOSE) || ir_is(op, IR_TENSOR_PAD) ||
-         ir_is(op, IR_VECTOR_TRANSFER_READ);
+         ir_is(op, IR_VECTOR_TRANSFER_READ) || gpu_is_collective(op, GPU_COPY);
 }
 
 // Such an op, or a loop in which nothing else works on elements.
@@ -164,6 +167,8 @@ static kiln_status pass_in_ring(pipeline *p, ir_value *value, channel way) {
   ir_value *ring;
   rewriter_before(rw, p->prologue);
   TRY(ring_create(p->call, p->loop, value, p->slots, &ring));
+  p->ring_bytes +=
+      max_i64(ir_shape_count(ring->type->shape), 0) * (int64_t)dtype_size(ring->type->scalar);
   ring = carry_through(p, ring);
   rewriter_before(rw, yield);
   rewriter_set_operand(rw, yield, yield->operands.count - 1,
@@ -281,6 +286,8 @@ static kiln_status apply_pipeline(entry_call *call) {
 
   build_prologue(&p);
   TRY(remove_stage(&p));
+  if (gpu_group_of(p.loop) == GPU_BLOCK || gpu_group_of(p.loop) == GPU_WARP)
+    TRY(gpu_check_shared(call->ctx, call->target, p.loop, p.ring_bytes));
   ir_op *epilogue = split_off_epilogue(&p);
   run_stage_ahead(&p);
   ir_ops loops = SPAN_OF(ir_ops, ir_op *, p.loop, p.prologue, epilogue);
@@ -299,7 +306,8 @@ const registry_entry pipeline_entry = {
            "prologue loop runs them for the first trips, and an epilogue loop finishes the last. "
            "Takes any trip count. Tensors wait for their trip in `depth + 1` rotating buffers, "
            "vectors in registers. The handle holds the main loop and the epilogue, and handles to "
-           "ops in the body hold both copies.",
+           "ops in the body hold both copies. On a GPU, the copies of `promote` then run while "
+           "earlier trips compute, with one barrier in each trip.",
     .params = {{"depth", PARAM_POSITIVE, "How many trips ahead. Default: 1.", .option = true},
                {"early", PARAM_HANDLE,
                 "The ops to run ahead; one in an inner loop takes that loop along. Default: the "

@@ -1,6 +1,7 @@
 // cse.c: merges equal ops into the first that dominates the others.
 // Ops are found by a key of all that they hold, regions included, in which a value defined inside
 // the op is named by its position. An op's regions are merged before it is keyed, so one pass does.
+#include "transform/gpu/staging.h"
 #include "transform/simplify/simplify.h"
 
 typedef struct {
@@ -43,6 +44,7 @@ static void add_op(merger *m, ptr_map *numbers, const ir_op *op, bool is_inner) 
 // An entry that does not dominate `op` is in a block that has ended, so it can be overwritten.
 static void merge_op(merger *m, ir_op *op) {
   if (!op->results.count || ir_op_has_effects(op)) return;
+  if (gpu_is_collective(op, GPU_COPY)) return; // Each was asked for to give a tile of its own.
   strbuf_truncate(&m->key, 0);
   add_op(m, &(ptr_map){0}, op, false);
   // An index belongs to the op around it, which may be nested in another's body.

@@ -45,8 +45,18 @@ ir_value *collapse_position(rewriter *rw, size_t loop, int_span group, size_t me
   return sym_build(rw, position);
 }
 
+ir_value *collapse_undone(ir_context *ctx, const ir_value *tensor, int_span sizes) {
+  while (ir_is(tensor->op, IR_TENSOR_CAST)) tensor = ir_operand(tensor->op, 0);
+  return ir_is(tensor->op, IR_TENSOR_EXPAND_SHAPE) &&
+                 int_span_equal(reshape_groups(ctx, tensor->op), sizes)
+             ? ir_operand(tensor->op, 0)
+             : NULL;
+}
+
 ir_value *collapse_tensor(rewriter *rw, ir_value *tensor, int_span sizes) {
   if (sizes.count == ir_rank(tensor)) return tensor;
+  ir_value *collapsed = collapse_undone(rw->ctx, tensor, sizes);
+  if (collapsed) return collapsed;
   if (!ir_is(tensor->op, IR_TENSOR_EMPTY)) return tensor_collapse_shape(rw, tensor, sizes);
   syms old = sym_shape(rw->ctx, tensor), shape = VEC_NEW(rw->scratch, syms, sizes.count);
   int_span dims = reindex_complete_order(rw->scratch, (int_span){0}, old.count);

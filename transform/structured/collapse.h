@@ -14,6 +14,8 @@ ir_value *collapse_position(rewriter *rw, size_t loop, int_span group, size_t me
 
 // A `tensor.collapse_shape` of groups of these sizes, unless none is needed; and the way back.
 ir_value *collapse_tensor(rewriter *rw, ir_value *tensor, int_span sizes);
+// What `tensor` was expanded from by these very groups, or NULL.
+ir_value *collapse_undone(ir_context *ctx, const ir_value *tensor, int_span sizes);
 ir_value *collapse_undo(rewriter *rw, ir_value *tensor, int_span sizes, ir_value *like);
 
 // Builds, in front of `op`, its heir with a loop for each group; every loop is in one. It works on

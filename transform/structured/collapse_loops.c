@@ -1,4 +1,5 @@
 // collapse_loops.c: reads, or finds, the groups of loops that can become one.
+#include "core/ops/tensor.h"
 #include "core/text/text.h"
 #include "matchers/loop_names.h"
 #include "transform/structured/collapse.h"
@@ -46,6 +47,28 @@ static kiln_status read_groups(entry_call *call, int_span followers) {
   return KILN_OK;
 }
 
+// A user that collapses a result again can have it as it is, and so fuse with the op.
+static void cancel_reshapes(rewriter *rw, const ir_value *result) {
+  ir_ops users = ir_users(rw->ctx, result);
+  for (size_t i = 0; i < users.count; i++) {
+    ir_op *user = users.at[i];
+    ir_value *own = ir_is(user, IR_TENSOR_COLLAPSE_SHAPE)
+                        ? collapse_undone(rw->ctx, result, reshape_groups(rw->ctx, user))
+                        : NULL;
+    if (!own) continue;
+    rewriter_before(rw, user);
+    dissolve_and_tidy(rw, user, VALUES(tensor_cast(rw, own, ir_result(user)->type)));
+  }
+}
+
+// A fill keeps its name, by which other steps know that they can repeat it.
+static void fill_again(rewriter *rw, ir_op *generic, ir_values *results) {
+  rewriter_before(rw, generic);
+  ir_op *fill = linalg_fill(rw, ir_operand(generic, 0), ir_operand(generic, 1));
+  if (results->at[0] == ir_result(generic)) *results = fill->results;
+  rewriter_replace_op(rw, generic, fill->results);
+}
+
 static kiln_status apply_collapse_loops(entry_call *call) {
   ir_op *op = call->op;
   TRY(require_structured(call, op));
@@ -67,8 +90,11 @@ static kiln_status apply_collapse_loops(entry_call *call) {
   if (groups.count == followers.count) return KILN_OK;
   TRY(reindex_check_order(call, op, order));
   ir_values results;
-  collapse_op(call->rw, op, groups, op->operands, linalg_maps(call->ctx, op), &results);
+  ir_op *heir =
+      collapse_op(call->rw, op, groups, op->operands, linalg_maps(call->ctx, op), &results);
+  if (ir_is(op, IR_LINALG_FILL)) fill_again(call->rw, heir, &results);
   dissolve_and_tidy(call->rw, op, results);
+  for (size_t i = 0; i < results.count; i++) cancel_reshapes(call->rw, results.at[i]);
   return KILN_OK;
 }
 

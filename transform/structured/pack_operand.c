@@ -5,7 +5,6 @@
 #include "core/analysis/bounds.h"
 #include "core/ops/scf.h"
 #include "core/ops/tensor.h"
-#include "matchers/loop_names.h"
 #include "transform/structured/padding.h"
 #include "transform/structured/reindex.h"
 
@@ -92,25 +91,6 @@ static kiln_status find_needed(packing *p) {
     }
   }
   ir_sort_in_program_order(p->picking);
-  return KILN_OK;
-}
-
-static kiln_status read_order(packing *p, size_t operand) {
-  entry_call *call = p->call;
-  const ir_map *map = linalg_map(p->op, operand);
-  int_span loops = {0}, last = {0};
-  if (datum_given(call->args[ORDER]))
-    TRY(loops_from_names(call->ctx, p->op, call->args[ORDER], &loops));
-  for (size_t i = 0; i < loops.count; i++) {
-    int64_t dim = ir_map_find_dim(map, (size_t)loops.at[i]);
-    if (dim < 0)
-      return diag_error(call->diag, p->op->loc, "%s is not a dimension of the operand",
-                        call->args[ORDER].items.at[i].string);
-    VEC_PUSH(call->scratch, last, dim);
-  }
-  for (int64_t dim = 0; dim < (int64_t)map->results.count; dim++)
-    if (int_span_find(last, dim) < 0) VEC_PUSH(call->scratch, p->order, dim);
-  VEC_APPEND(call->scratch, p->order, last);
   return KILN_OK;
 }
 
@@ -343,7 +323,7 @@ static kiln_status apply_pack_operand(entry_call *call) {
                       operand + 1, p.op->def->name, p.op->operands.count);
   p.tile = ir_operand(p.op, operand);
   TRY(find_outermost(&p));
-  TRY(read_order(&p, operand));
+  TRY(reindex_operand_order(call, p.op, operand, call->args[ORDER], &p.order));
   rewriter_before(call->rw, p.outermost);
   if (operand >= linalg_inputs(p.op).count) return promote(&p, operand);
   TRY(find_needed(&p));

@@ -90,6 +90,25 @@ int_span reindex_complete_order(arena *a, int_span first, size_t count) {
   return order;
 }
 
+kiln_status reindex_operand_order(entry_call *call, const ir_op *op, size_t operand, datum names,
+                                  int_span *order) {
+  const ir_map *map = linalg_map(op, operand);
+  int_span loops = {0}, last = {0};
+  if (datum_given(names)) TRY(loops_from_names(call->ctx, op, names, &loops));
+  for (size_t i = 0; i < loops.count; i++) {
+    int64_t dim = ir_map_find_dim(map, (size_t)loops.at[i]);
+    if (dim < 0)
+      return diag_error(call->diag, op->loc, "%s is not a dimension of the operand",
+                        names.items.at[i].string);
+    VEC_PUSH(call->scratch, last, dim);
+  }
+  *order = (int_span){0};
+  for (int64_t dim = 0; dim < (int64_t)map->results.count; dim++)
+    if (int_span_find(last, dim) < 0) VEC_PUSH(call->scratch, *order, dim);
+  VEC_APPEND(call->scratch, *order, last);
+  return KILN_OK;
+}
+
 int64_t reindex_bare_loop(const affine_expr *expr, size_t loops) {
   int64_t factors[MAX_LOOPS], constant, found = -1;
   if (!affine_as_linear(expr, loops, factors, &constant) || constant) return -1;

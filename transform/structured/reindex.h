@@ -31,6 +31,9 @@ loop_set reindex_reductions(const ir_op *op, int_span origins);
 kiln_status reindex_check_order(entry_call *call, const ir_op *op, int_span order);
 // `first`, then the other loops below `count`.
 int_span reindex_complete_order(arena *a, int_span first, size_t count);
+// An operand's dimensions, with those of the loops in a PARAM_LOOPS or nil last, in their order.
+kiln_status reindex_operand_order(entry_call *call, const ir_op *op, size_t operand, datum names,
+                                  int_span *order);
 
 // The loop that `expr` equals once it is simplified as a sum, or -1.
 int64_t reindex_bare_loop(const affine_expr *expr, size_t loops);
