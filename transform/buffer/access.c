@@ -105,7 +105,8 @@ static bool tiles_span(ir_context *ctx, const ir_op *loop, size_t iv, slice box,
 }
 
 // Whether the boxes of all trips together are the whole of `carried`. Each induction variable must
-// walk a dimension of its own, so that a loop without trips means a tensor without elements.
+// walk a dimension of its own or have one trip, so that a loop without trips means a tensor without
+// elements.
 static bool tiles_cover(ir_context *ctx, const ir_op *loop, slice box, ir_value *carried) {
   size_t ivs = loop_ivs(loop).count;
   int_span walking = {0};
@@ -117,7 +118,13 @@ static bool tiles_cover(ir_context *ctx, const ir_op *loop, slice box, ir_value 
     if (iv == ivs || int_span_find(walking, (int64_t)iv) >= 0) return false;
     VEC_PUSH(ctx->scratch, walking, (int64_t)iv);
   }
-  return walking.count == ivs && slice_has_unit_strides(box);
+  for (size_t iv = 0; iv < ivs; iv++) {
+    int64_t trips;
+    if (int_span_find(walking, (int64_t)iv) < 0 &&
+        !(loop_constant_trips(ctx, loop_range_of(ctx, loop, iv), &trips) && trips == 1))
+      return false;
+  }
+  return slice_has_unit_strides(box);
 }
 
 static bool has_readers(ir_context *ctx, const ir_value *value, const ir_op *except) {
