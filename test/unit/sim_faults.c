@@ -19,6 +19,9 @@
 #define WARP_BAR " call void $bar.warp.sync(i32 -1) "
 #define IF(condition, body)                                                                        \
   " %c = icmp " condition " br i1 %c, label %yes, label %end yes: " body " br label %end end: "
+#define READ_AT(type, base, space, offset, alignment)                                              \
+  "%d = add i32 %b, " #offset " %p = getelementptr i8, ptr " space " " base ", i32 %d "            \
+  "%v = load volatile " type ", ptr " space " %p, align " #alignment
 
 // Races in shared memory
 
@@ -85,6 +88,14 @@ START_TEST(neighbouring_bytes_do_not_race_but_overlapping_ones_do) {
   FINDS("since the write by thread 28",
         WRITE_BYTE IF("eq i32 %t, 31", "%q = getelementptr i8, ptr addrspace(3) %s, i32 28 "
                                        "%v = load i32, ptr addrspace(3) %q" OUTPUT("%v")));
+}
+END_TEST
+
+START_TEST(a_narrow_access_meets_the_wide_ones_before_it) {
+  FINDS("read of 1 byte at offset 29 of the 4096 bytes of shared memory, with no barrier since the "
+        "write by thread 1",
+        "%w = getelementptr i128, ptr addrspace(3) %s, i32 %t store i128 1, ptr addrspace(3) %w" IF(
+            "eq i32 %t, 2", READ_AT("i8", "%s", "addrspace(3)", 29, 1)));
 }
 END_TEST
 
@@ -170,10 +181,6 @@ START_TEST(sixteen_bit_floats_convert_on_any_host) {
 END_TEST
 
 // Addresses
-
-#define READ_AT(type, base, space, offset, alignment)                                              \
-  "%d = add i32 %b, " #offset " %p = getelementptr i8, ptr " space " " base ", i32 %d "            \
-  "%v = load volatile " type ", ptr " space " %p, align " #alignment
 
 START_TEST(every_space_has_bounds) {
   RUNS(READ_AT("i64", "%in", "", 8184, 4));

@@ -80,8 +80,6 @@ typedef struct {
   VEC(sim_site *) sites;
   VEC(sim_local) locals;
   size_t local_bytes, stack_bytes;
-  // No access to the space is narrower than 2 to this power.
-  unsigned shared_grain, global_grain;
   uint32_t required_threads; // 0 for any.
   uint32_t shared_allowed, shared_possible;
 } sim_kernel;
@@ -105,6 +103,13 @@ typedef struct {
   sim_mark write, reads[2];
 } sim_history;
 
+// The history of each grain of some memory. A grain is as wide as the narrowest access so far.
+typedef struct {
+  size_t bytes;
+  sim_history *at; // On the heap; NULL until the first access.
+  unsigned shift;  // A grain has 2 to this power of bytes.
+} sim_shadow;
+
 typedef enum { BUFFER_FREED, BUFFER_OF_HOST, BUFFER_OF_HEAP, BUFFER_OF_MODULE } sim_owner;
 
 typedef struct {
@@ -115,7 +120,7 @@ typedef struct {
   bool is_constant;
   // These last for one launch.
   bool is_read_only, is_touched;
-  sim_history *history;
+  sim_shadow shadow;
   uint8_t *sectors; // For each, a bit for "read" and one for "written".
 } sim_buffer;
 
@@ -196,7 +201,7 @@ typedef struct {
   sim_thread *threads, *thread; // The second is the one that runs, or on whose behalf work is done.
   sim_worker *running;
   char *shared;
-  sim_history *shared_history;
+  sim_shadow shared_shadow;
   sim_clock clock;
   // A thread has failed a check and ended, so the others miss its writes and its company.
   bool is_excused;
@@ -258,9 +263,9 @@ const char *sim_describe_access(sim_gpu *g, const sim_site *site, cuda_address a
 void sim_order_new_block(sim_launch *l);
 void sim_order_block(sim_launch *l);
 void sim_order_lanes(sim_launch *l, uint32_t warp, uint32_t mask);
-// `history` is that of the `count` grains that the access covers.
-void sim_check_order(sim_gpu *g, const sim_site *site, cuda_address address, sim_history *history,
-                     size_t count);
+// The access is at `offset` of the memory that `shadow` is for.
+void sim_check_order(sim_gpu *g, const sim_site *site, cuda_address address, sim_shadow *shadow,
+                     size_t offset);
 // Of the write that the current thread has just made: until it has landed nobody may touch it.
 void sim_set_in_flight(sim_launch *l, const sim_copy *copy, bool is_in_flight);
 

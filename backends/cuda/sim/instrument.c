@@ -71,12 +71,6 @@ static kiln_status describe_access(instrumenter *in, sim_site *site, sim_access_
   uint32_t width = WIDEST_ACCESS;
   while (width > 1 && (width > alignment || width > bytes)) width /= 2;
   site->kind = kind, site->space = space, site->bytes = (uint32_t)bytes, site->width = width;
-  unsigned grain = (unsigned)__builtin_ctzll(width | bytes);
-  sim_kernel *k = in->kernel;
-  if ((space == SPACE_GENERIC || space == SPACE_SHARED) && grain < k->shared_grain)
-    k->shared_grain = grain;
-  if ((space == SPACE_GENERIC || space == SPACE_GLOBAL) && grain < k->global_grain)
-    k->global_grain = grain;
   return KILN_OK;
 }
 
@@ -323,7 +317,6 @@ kiln_status sim_instrument(sim_gpu *g, const llvm_machine *machine, LLVMValueRef
                      .i64 = LLVMInt64TypeInContext(machine->context),
                      .pointer = LLVMPointerTypeInContext(machine->context, 0)};
   kernel->stack_bytes = HANDLER_STACK_BYTES;
-  kernel->shared_grain = kernel->global_grain = (unsigned)__builtin_ctz(WIDEST_ACCESS);
   arena scratch = {0};
   kiln_status status = instrument_blocks(&in, &scratch);
   arena_destroy(&scratch);

@@ -43,14 +43,15 @@ cuda_address sim_allocate(sim_memory *m, size_t bytes, sim_owner owner) {
   // No better aligned than CUDA promises.
   cuda_address start = sim_address(SPACE_GLOBAL, object) + (is_heap ? 16 : 256);
   sim_buffer *buffer = &m->buffers.at[object];
-  *buffer = (sim_buffer){start, bytes, data, owner, .is_touched = buffer->is_touched};
+  *buffer =
+      (sim_buffer){start, bytes, data, owner, .is_touched = buffer->is_touched, .shadow = {bytes}};
   return start;
 }
 
 static void forget_accesses(sim_buffer *buffer) {
-  free(buffer->history);
+  free(buffer->shadow.at);
   free(buffer->sectors);
-  buffer->history = NULL;
+  buffer->shadow.at = NULL;
   buffer->sectors = NULL;
 }
 
@@ -165,8 +166,7 @@ static void *access_shared(sim_gpu *g, const sim_site *site, cuda_address addres
   size_t offset =
       checked_offset(g, site, address, SPACE_SHARED, sim_address(SPACE_SHARED, 0), l->shared_bytes);
   if (l->counters) sim_count_access(g, site, address, trip, NULL);
-  unsigned grain = l->kernel->shared_grain;
-  sim_check_order(g, site, address, l->shared_history + (offset >> grain), site->bytes >> grain);
+  sim_check_order(g, site, address, &l->shared_shadow, offset);
   return l->shared + offset;
 }
 
@@ -177,14 +177,9 @@ static void check_global_order(sim_gpu *g, const sim_site *site, cuda_address ad
     if (site->kind != ACCESS_READ) refuse(g, CUDA_LAUNCH_FAILED, "read-only memory", site, address);
     return;
   }
-  unsigned grain = g->launch.kernel->global_grain;
-  if (!buffer->history) {
-    sim_touch(&g->memory, buffer);
-    buffer->history = memory_allocate((buffer->bytes >> grain) + 1, sizeof(sim_history));
-  }
+  sim_touch(&g->memory, buffer);
   g->launch.is_excused |= site->records_failure;
-  sim_check_order(g, site, address, buffer->history + ((address - buffer->start) >> grain),
-                  site->bytes >> grain);
+  sim_check_order(g, site, address, &buffer->shadow, address - buffer->start);
 }
 
 void *sim_access(sim_gpu *g, const sim_site *site, cuda_address address, uint64_t trip) {

@@ -5,6 +5,8 @@
 // conflict with plain ones. A shuffle orders nothing, as in PTX.
 #include "backends/cuda/sim/gpu.h"
 
+#include <stdlib.h>
+
 #define IN_FLIGHT ((UINT64_C(1) << 34) - 1) // The time of a copy that has not landed.
 
 // Barriers
@@ -13,9 +15,9 @@ void sim_order_new_block(sim_launch *l) {
   sim_clock *c = &l->clock;
   c->block_start = c->block_barrier = ++c->now;
   VEC_PUSH(&l->memory, c->block_starts, c->now);
-  if (!l->shared_bytes) return;
-  memset(l->shared, 0xff, l->shared_bytes);
-  memset(l->shared_history, 0, (l->shared_bytes >> l->kernel->shared_grain) * sizeof(sim_history));
+  const sim_shadow *shadow = &l->shared_shadow;
+  if (l->shared_bytes) memset(l->shared, 0xff, l->shared_bytes);
+  if (shadow->at) memset(shadow->at, 0, (shadow->bytes >> shadow->shift) * sizeof *shadow->at);
 }
 
 void sim_order_block(sim_launch *l) { l->clock.block_barrier = ++l->clock.now; }
@@ -97,9 +99,25 @@ static inline void check_grain(sim_gpu *g, const sim_site *site, cuda_address ad
   h->reads[0] = mark;
 }
 
+// Untouched grains stay so, and take no pages.
+__attribute__((cold)) static void split_grains(sim_shadow *shadow, unsigned shift) {
+  sim_history *finer = memory_allocate(shadow->bytes >> shift, sizeof *finer);
+  for (size_t i = 0; shadow->at && i < shadow->bytes >> shadow->shift; i++) {
+    const sim_history *h = &shadow->at[i];
+    size_t parts = h->write.time || h->reads[0].time ? (size_t)1 << (shadow->shift - shift) : 0;
+    for (size_t k = 0; k < parts; k++) finer[i * parts + k] = *h;
+  }
+  free(shadow->at);
+  *shadow = (sim_shadow){shadow->bytes, finer, shift};
+}
+
 // The grains of one access mostly have the same past, and so the same future.
-void sim_check_order(sim_gpu *g, const sim_site *site, cuda_address address, sim_history *history,
-                     size_t count) {
+void sim_check_order(sim_gpu *g, const sim_site *site, cuda_address address, sim_shadow *shadow,
+                     size_t offset) {
+  unsigned shift = (unsigned)__builtin_ctz(site->width | site->bytes);
+  if (!shadow->at || shift < shadow->shift) split_grains(shadow, shift);
+  sim_history *history = shadow->at + (offset >> shadow->shift);
+  size_t count = site->bytes >> shadow->shift;
   sim_mark mark = {g->launch.clock.now, g->launch.thread->id, site->number};
   for (size_t i = 0, next; i < count; i = next) {
     for (next = i + 1; next < count && !memcmp(&history[i], &history[next], sizeof *history);)
@@ -110,8 +128,8 @@ void sim_check_order(sim_gpu *g, const sim_site *site, cuda_address address, sim
 }
 
 void sim_set_in_flight(sim_launch *l, const sim_copy *copy, bool is_in_flight) {
-  unsigned grain = l->kernel->shared_grain;
-  sim_history *history = l->shared_history + (copy->offset >> grain);
+  unsigned grain = l->shared_shadow.shift;
+  sim_history *history = l->shared_shadow.at + (copy->offset >> grain);
   for (size_t i = 0; i < copy->bytes >> grain; i++)
     history[i].write.time = is_in_flight ? IN_FLIGHT : l->clock.now;
 }

@@ -231,14 +231,14 @@ void sim_run(sim_gpu *g) {
   for (uint32_t i = 0; i < warps * WARP; i++) l->threads[i] = (sim_thread){i, THREAD_ENDED};
   l->clock.warps = ARENA_ARRAY(&l->memory, sim_warp_clock, warps);
   l->shared = ARENA_ARRAY(&l->memory, char, l->shared_bytes);
-  l->shared_history =
-      ARENA_ARRAY(&l->memory, sim_history, l->shared_bytes >> l->kernel->shared_grain);
+  l->shared_shadow.bytes = l->shared_bytes;
   for (; l->block < l->blocks && !g->error.code; l->block++) run_block(g);
 }
 
 void sim_end_run(sim_gpu *g) {
   if (g->error.code) sim_release_workers(g); // Some are in the middle of a thread.
   sim_forget_launch(&g->memory);
+  free(g->launch.shared_shadow.at);
   arena_destroy(&g->launch.memory);
   g->launch = (sim_launch){0};
 }
