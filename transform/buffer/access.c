@@ -112,9 +112,11 @@ static bool tiles_cover(ir_context *ctx, const ir_op *loop, slice box, ir_value 
   int_span walking = {0};
   for (size_t dim = 0; dim < box.sizes.count; dim++) {
     const sym *extent = sym_extent(ctx, carried, dim);
-    if (sym_is(box.offsets.at[dim], 0) && sym_equal(box.sizes.at[dim], extent)) continue;
     size_t iv = 0;
     while (iv < ivs && !tiles_span(ctx, loop, iv, box, dim, extent)) iv++;
+    if (iv == ivs && sym_equal(box.sizes.at[dim], extent) &&
+        bounds_prove_equal(ctx, box.offsets.at[dim], sym_int(ctx, 0)))
+      continue;
     if (iv == ivs || int_span_find(walking, (int64_t)iv) >= 0) return false;
     VEC_PUSH(ctx->scratch, walking, (int64_t)iv);
   }
