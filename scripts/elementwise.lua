@@ -9,7 +9,8 @@ local match = kiln.match
 local structured = match.structured()
 
 ---An op with a long chain of dependent instructions, which needs more vectors to keep a core busy.
-M.is_slow = match.contains(match.any("math.exp", "math.log", "math.tanh", "math.erf"))
+M.is_slow =
+  match.contains(match.any("math.exp", "math.log", "math.tanh", "math.erf", "math.erfc"))
 
 ---Vectorizes the ops in a loop, with whole tiles apart from partial ones.
 ---@param innermost kiln.Handle

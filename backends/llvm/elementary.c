@@ -27,6 +27,8 @@ static const float erf_terms[] = {0x1.06eba2p-3F,  -0x1.812674p-2F, 0x1.ce0936p-
 static const float erfc_root_terms[] = {0x1.965024p-1F, -0x1.0c0fd4p-2F, -0x1.4b5cb4p-5F,
                                         0x1.31a614p-6F, 0x1.6d8354p-9F,  -0x1.95c52ep-10F,
                                         0x1.2f7e7ep-13F};
+// (x + 2) e^(x^2) erfc(x) in x / (x + 2), for 0 <= x <= 10.1. Error 0.36.
+static const float erfc_terms[] = {0x1p+1F, -0x1.41babep+1F, 0x1.f20d18p-1F, 0x1.b48ec4p-2F, -0x1.be3fd2p-3F, -0x1.cfb00ep-4F, -0x1.52dae4p-3F, 0x1.c60d72p-3F, -0x1.586ddap-6F, -0x1.a2e7ccp-6F};
 
 static LLVMValueRef multiply(emitter *e, LLVMValueRef a, LLVMValueRef b) {
   return row_binary(e, LLVMFMul, a, b);
@@ -212,6 +214,38 @@ static LLVMValueRef emit_erf(emitter *e, LLVMValueRef x) {
   return with_sign_of(e, row_select(e, row_test_float(e, LLVMRealOLT, a, 1), near, far), x);
 }
 
+// e^(-a^2). The leading half of `a` has an exact square, and the rest joins after the reduction.
+static LLVMValueRef gaussian(emitter *e, LLVMValueRef a) {
+  LLVMValueRef high = row_binary_int(e, LLVMAnd, row_cast(e, LLVMBitCast, a, e->i32), -(1 << 12));
+  high = row_cast(e, LLVMBitCast, high, e->f32);
+  reduced parts = reduce_exp(e, multiply(e, LLVMBuildFNeg(e->builder, high, ""), high));
+  parts.r =
+      multiply_add(e, row_binary(e, LLVMFSub, high, a), row_binary(e, LLVMFAdd, high, a), parts.r);
+  return exp_reduced(e, parts);
+}
+
+static LLVMValueRef emit_erfc(emitter *e, LLVMValueRef x) {
+  LLVMValueRef a = magnitude(e, clamp(e, x, -4, 10.1));
+  LLVMValueRef shifted = row_binary_float(e, LLVMFAdd, a, 2);
+  LLVMValueRef scaled = POLYNOMIAL(e, row_binary(e, LLVMFDiv, a, shifted), erfc_terms);
+  LLVMValueRef y = multiply(e, row_binary(e, LLVMFDiv, scaled, shifted), gaussian(e, a));
+  return row_select(e, row_test_float(e, LLVMRealOLT, x, 0),
+                    row_binary(e, LLVMFSub, row_float(e, x, 2), y), y);
+}
+
+LLVMValueRef elementary_power(emitter *e, LLVMValueRef x, LLVMValueRef exponent) {
+  enum { LARGEST = 64 };
+  LLVMValueRef first = row_lane(e, exponent, 0);
+  if (!LLVMIsAConstantFP(first) || row_splat(e, first, row_lanes(exponent)) != exponent)
+    return NULL;
+  double n = LLVMConstRealGetDouble(first, &(LLVMBool){0});
+  if (!(fabs(n) <= LARGEST) || n != trunc(n)) return NULL;
+  LLVMValueRef one = row_float(e, x, 1), power = one;
+  for (unsigned rest = (unsigned)fabs(n); rest; rest /= 2, x = multiply(e, x, x))
+    if (rest % 2) power = multiply(e, power, x);
+  return n < 0 ? row_binary(e, LLVMFDiv, one, power) : power;
+}
+
 elementary_function *elementary_lookup(ir_op_kind kind) {
   switch (kind) {
   case IR_MATH_EXP: return emit_exp;
@@ -222,6 +256,7 @@ elementary_function *elementary_lookup(ir_op_kind kind) {
   case IR_MATH_LOG1P: return emit_log1p;
   case IR_MATH_TANH: return emit_tanh;
   case IR_MATH_ERF: return emit_erf;
+  case IR_MATH_ERFC: return emit_erfc;
   default: return NULL;
   }
 }

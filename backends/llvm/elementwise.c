@@ -120,6 +120,15 @@ static LLVMValueRef call_library(emitter *e, const char *name, llvm_values rows)
 
 // Floats
 
+// Works in f64, so that an exponent gives the same result whether or not it is known to be constant.
+static LLVMValueRef narrow_power(emitter *e, LLVMValueRef base, LLVMValueRef exponent) {
+  base = row_cast(e, LLVMFPExt, base, e->f64);
+  LLVMValueRef power = elementary_power(e, base, exponent);
+  if (!power)
+    power = call_library(e, "pow", LLVM_VALUES(base, row_cast(e, LLVMFPExt, exponent, e->f64)));
+  return row_cast(e, LLVMFPTrunc, power, e->f32);
+}
+
 static LLVMValueRef compute_float(emitter *e, ir_op_kind kind, llvm_values x) {
   LLVMValueRef extremum = x86_float_extremum(e, kind, x);
   if (extremum) return extremum;
@@ -127,6 +136,8 @@ static LLVMValueRef compute_float(emitter *e, ir_op_kind kind, llvm_values x) {
   if (intrinsics[kind]) return row_intrinsic(e, intrinsics[kind], x);
   elementary_function *own = row_element(x.at[0]) == e->f32 ? elementary_lookup(kind) : NULL;
   if (own) return own(e, x.at[0]);
+  if (kind == IR_MATH_POWF && row_element(x.at[0]) == e->f32)
+    return narrow_power(e, x.at[0], x.at[1]);
   if (library_functions[kind]) return call_library(e, library_functions[kind], x);
   if (kind == IR_ARITH_NEGF) return LLVMBuildFNeg(e->builder, x.at[0], "");
   if (kind == IR_MATH_RSQRT) {
@@ -154,9 +165,13 @@ static LLVMValueRef float_op(emitter *e, ir_op_kind kind, dtype type, llvm_value
 
 // A large exponent loses its parity as a double, so the sign is put back by hand.
 static LLVMValueRef float_power(emitter *e, LLVMValueRef base, LLVMValueRef exponent) {
+  bool is_narrow = row_element(base) == e->f32;
   base = float_round(e, (dtype){DTYPE_F64, 64}, base);
+  LLVMValueRef wide = row_cast(e, LLVMSIToFP, exponent, e->f64);
+  LLVMValueRef power = is_narrow ? elementary_power(e, base, wide) : NULL;
+  if (power) return power;
   LLVMValueRef size = compute_float(e, IR_MATH_ABSF, LLVM_VALUES(base));
-  size = call_library(e, "pow", LLVM_VALUES(size, row_cast(e, LLVMSIToFP, exponent, e->f64)));
+  size = call_library(e, "pow", LLVM_VALUES(size, wide));
   LLVMValueRef with_sign = compute_float(e, IR_MATH_COPYSIGN, LLVM_VALUES(size, base));
   return row_select(e, row_resize(e, exponent, e->i1, false), with_sign, size);
 }

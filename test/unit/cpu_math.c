@@ -99,9 +99,10 @@ START_TEST(logarithms_are_within_their_bounds) {
 }
 END_TEST
 
-START_TEST(tanh_erf_and_rsqrt_are_within_their_bounds) {
+START_TEST(tanh_rsqrt_and_the_error_functions_are_within_their_bounds) {
   check("tanh", tanh, 3);
   check("erf", erf, 2.5);
+  check("erfc", erfc, 6);
   check("rsqrt", reciprocal_root, 1.5);
 }
 END_TEST

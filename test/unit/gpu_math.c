@@ -176,6 +176,6 @@ END_TEST
 
 START_TEST(error_functions_are_within_their_bounds) {
   check_f64((function){"math.erf", 2, erfl});
-  check((function){"math.erfc", 5, erfcl});
+  check_f64((function){"math.erfc", 5, erfcl});
 }
 END_TEST

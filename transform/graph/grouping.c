@@ -99,6 +99,19 @@ static void record_producer_rows(partitioner *p, const ir_op *op, size_t operand
 
 // Joining
 
+// Whether `op` only feeds a reduction, from a value that has to be stored anyway. It then goes with
+// the reduction, and its own result is never stored.
+static bool is_better_later(const ir_op *op, const ir_value *value) {
+  if (op->results.count != 1 || !ir_has_one_use(ir_result(op))) return false;
+  const ir_op *reader = ir_result(op)->uses->user;
+  if (reader->block != op->block || role_of(reader) != ROLE_WORK ||
+      work_of(reader) != WORK_REDUCTION)
+    return false;
+  IR_FOR_USES (use, value)
+    if (use->user != op && !ir_is(use->user, IR_TENSOR_DIM)) return true;
+  return false;
+}
+
 // Whether an op of this kind gains from sharing a dispatch with the maker of one operand.
 static bool fuses(const partitioner *p, const ir_op *op, work_kind kind, size_t operand,
                   int_span *rows) {
@@ -111,7 +124,8 @@ static bool fuses(const partitioner *p, const ir_op *op, work_kind kind, size_t 
   switch (maker->kind) {
   case WORK_ELEMENTWISE: return kind != WORK_PRODUCT && reads_once(op, operand);
   case WORK_REDUCTION: return kind != WORK_PRODUCT && follows_rows(p, op, maker, rows);
-  case WORK_PRODUCT: return kind == WORK_ELEMENTWISE && reads_once(op, operand);
+  case WORK_PRODUCT:
+    return kind == WORK_ELEMENTWISE && reads_once(op, operand) && !is_better_later(op, value);
   default: return false;
   }
 }
