@@ -4,6 +4,7 @@
 -- the next slab is on its way from memory.
 local kiln = require "kiln"
 local dot = require "kiln.contraction.dot"
+local elementwise = require "kiln.elementwise"
 local fusion = require "kiln.fusion"
 local layout = require "kiln.reduction.layout"
 local shapes = require "kiln.shapes"
@@ -11,8 +12,6 @@ local sizes = require "kiln.contraction.sizes"
 local vectors = require "kiln.reduction.vectors"
 
 local M = {}
-
-local elementwise = kiln.match.elementwise()
 
 ---@class kiln.Product
 ---@field rows kiln.LoopInfo # Only the left operand runs along it.
@@ -61,6 +60,22 @@ local function needs_patches(op, target)
   return false
 end
 
+---Transposes a left operand that lies along long rows, where each step of a block would need
+---another page and the same set of the cache.
+---@param op kiln.Handle
+---@param product kiln.Product
+---@param target kiln.Target
+local function turn_left(op, product, target)
+  local map, lanes = op:maps()[3 - product.right], shapes.lanes(op, target)
+  local lies_across = map.projection and map.contiguous == product.rows.name
+  if not lies_across or shapes.extent(product.rows) < 256 then return end
+  local pays = shapes.extent(product.columns) >= 16 * lanes and shapes.extent(product.depth) >= 32
+  if not pays then return end
+  local copy = op:pack_operand(3 - product.right, { order = { product.depth.name } })
+  elementwise.distribute(copy, target)
+  elementwise.vectorize(copy, target)
+end
+
 ---Gives each task a block of the depth, if the result is small and the depth long.
 ---@param op kiln.Handle
 ---@param product kiln.Product
@@ -88,7 +103,7 @@ local function distribute(op, product, size)
   -- Panels vary fastest, so that threads read the same rows of the left operand together.
   local tasks = op:tile(share, { parallel = true, order = shapes.order_ending_in(op, { columns }) })
   fusion.fuse(neighbours, tasks)
-  local consumers = fusion.fuse_consumers(tasks, elementwise)
+  local consumers = fusion.fuse_consumers(tasks, kiln.match.elementwise())
   return tasks, table.move(consumers, 1, #consumers, #neighbours + 1, neighbours)
 end
 
@@ -148,6 +163,7 @@ end
 function M.schedule(op, target)
   local patches = needs_patches(op, target) and op:im2col() or nil
   local makers = dot.prepare(op, target)
+  if not next(makers) then turn_left(op, M.roles(op), target) end
   local blocks = not patches and split_depth(op, M.roles(op), target)
   local product = M.roles(op)
   local size = sizes.choose(op, product, target)

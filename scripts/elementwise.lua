@@ -25,7 +25,8 @@ function M.peel_and_vectorize(innermost)
   end
 end
 
----What one vector step covers: a run of the result, or a square if an input lies across it.
+---What one vector step covers: a run of the result, or a square if an input lies across it. A slow
+---op takes several rows if they are short.
 ---@param op kiln.Handle
 ---@param target kiln.Target
 ---@return kiln.NamedSizes sizes
@@ -38,7 +39,12 @@ function M.block(op, target)
     local side = math.min(lanes, 16)
     return { [across.name] = side, [along.name] = side }, { across.name, along.name }
   end
-  return { [along.name] = (op:is(M.is_slow) and 4 or 2) * lanes }, { along.name }
+  if not op:is(M.is_slow) then return { [along.name] = 2 * lanes }, { along.name } end
+  local rows, written = along.bound and 4 * lanes // math.max(along.bound, lanes) or 0, op:maps()
+  local dims = written[#written].loops
+  local above = rows > 1 and dims[#dims] == along.name and dims[#dims - 1]
+  if above then return { [above] = rows, [along.name] = 4 * lanes }, { above, along.name } end
+  return { [along.name] = 4 * lanes }, { along.name }
 end
 
 ---Runs an op and the producers that only it needs one vector block at a time.

@@ -28,7 +28,9 @@ static const float erfc_root_terms[] = {0x1.965024p-1F, -0x1.0c0fd4p-2F, -0x1.4b
                                         0x1.31a614p-6F, 0x1.6d8354p-9F,  -0x1.95c52ep-10F,
                                         0x1.2f7e7ep-13F};
 // (x + 2) e^(x^2) erfc(x) in x / (x + 2), for 0 <= x <= 10.1. Error 0.36.
-static const float erfc_terms[] = {0x1p+1F, -0x1.41babep+1F, 0x1.f20d18p-1F, 0x1.b48ec4p-2F, -0x1.be3fd2p-3F, -0x1.cfb00ep-4F, -0x1.52dae4p-3F, 0x1.c60d72p-3F, -0x1.586ddap-6F, -0x1.a2e7ccp-6F};
+static const float erfc_terms[] = {
+    0x1p+1F,         -0x1.41babep+1F, 0x1.f20d18p-1F, 0x1.b48ec4p-2F,  -0x1.be3fd2p-3F,
+    -0x1.cfb00ep-4F, -0x1.52dae4p-3F, 0x1.c60d72p-3F, -0x1.586ddap-6F, -0x1.a2e7ccp-6F};
 
 static LLVMValueRef multiply(emitter *e, LLVMValueRef a, LLVMValueRef b) {
   return row_binary(e, LLVMFMul, a, b);

@@ -120,7 +120,7 @@ static LLVMValueRef call_library(emitter *e, const char *name, llvm_values rows)
 
 // Floats
 
-// Works in f64, so that an exponent gives the same result whether or not it is known to be constant.
+// Works in f64, so that an exponent gives the same result whether or not it is a constant.
 static LLVMValueRef narrow_power(emitter *e, LLVMValueRef base, LLVMValueRef exponent) {
   base = row_cast(e, LLVMFPExt, base, e->f64);
   LLVMValueRef power = elementary_power(e, base, exponent);

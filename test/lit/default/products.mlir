@@ -27,6 +27,10 @@
 // RUN: %{check} --function=few_columns
 // RUN: %{steps} --function=few_columns 2>&1 | grep 'prefetch(1'
 
+// A large left operand that is transposed is turned first.
+// RUN: %{check} --function=left_transposed
+// RUN: %{steps} --function=left_transposed 2>&1 | grep 'pack_operand(1'
+
 // A small result: threads share the depth, which reorders.
 // RUN: %{check} --function=long
 // RUN: %{steps} --function=long 2>&1 | grep 'split_reduction.*parallel = true'
@@ -64,4 +68,11 @@ func.func @long(%a: tensor<6001x19xf32>, %b: tensor<6001x21xf32>, %c: tensor<19x
       indexing_maps = [affine_map<(m, n, k) -> (k, m)>, affine_map<(m, n, k) -> (k, n)>, affine_map<(m, n, k) -> (m, n)>]
       ins(%a, %b : tensor<6001x19xf32>, tensor<6001x21xf32>) outs(%c : tensor<19x21xf32>) -> tensor<19x21xf32>
   return %r : tensor<19x21xf32>
+}
+
+func.func @left_transposed(%a: tensor<35x261xf32>, %b: tensor<35x259xf32>, %c: tensor<261x259xf32>) -> tensor<261x259xf32> {
+  %r = linalg.matmul
+      indexing_maps = [affine_map<(m, n, k) -> (k, m)>, affine_map<(m, n, k) -> (k, n)>, affine_map<(m, n, k) -> (m, n)>]
+      ins(%a, %b : tensor<35x261xf32>, tensor<35x259xf32>) outs(%c : tensor<261x259xf32>) -> tensor<261x259xf32>
+  return %r : tensor<261x259xf32>
 }
