@@ -42,7 +42,7 @@ local function write_through(transpose)
   local own, place, order = source:maps()[3], {}, {}
   if not own.projection or not source:producer(3):is("linalg.fill") then return end
   for dim, name in ipairs(read.loops) do
-    place[name] = dim
+    if name then place[name] = dim end
   end
   for dim, name in ipairs(written.loops) do
     order[dim] = own.loops[place[name]]
