@@ -128,7 +128,9 @@ local function tile_to_blocks(op, product, size, tasks, neighbours)
     end
   end
   local down, across = op:tile({ [product.rows.name] = size.rows }), nil
-  if size.width > size.columns then across = op:tile({ [product.columns.name] = size.columns }) end
+  if size.width > size.columns or not size.peels then
+    across = op:tile({ [product.columns.name] = size.columns })
+  end
   fusion.fuse(neighbours, down, across)
   op:tile(shapes.tile_sizes(op, "reduction", { [k] = 0 }))
   return { outer = outer, slab = slab, down = down, across = across }
@@ -141,6 +143,7 @@ end
 ---@param loops kiln.ProductLoops
 ---@param maker? kiln.Handle # Makes the right operand, which it is to do as part of the copy.
 ---@return kiln.Handle copy
+---@return kiln.Handle? # Its loop across the blocks.
 local function pack_slabs(op, product, size, loops, maker)
   local chunks = op:tile({ [product.depth.name] = size.chunk })
   kiln.try(op.prefetch, op, product.right, { at = loops.outer, over = chunks, through = maker })
@@ -152,8 +155,7 @@ local function pack_slabs(op, product, size, loops, maker)
     at = loops.slab, order = { product.columns.name }, first = first,
   })
   if maker then dot.make_while_packing(maker, copy, product.streams) end
-  if loops.across then around[first and 2 or 1]:peel() end
-  return copy
+  return copy, loops.across and around[first and 2 or 1]
 end
 
 ---Computes a product one register block at a time, with the reduction innermost.
@@ -171,18 +173,24 @@ function M.schedule(op, target)
   local tasks, neighbours = distribute(op, product, size)
   fusion.fuse({ patches }, tasks)
   local loops = tile_to_blocks(op, product, size, tasks, neighbours)
-  local copy = size.packs and pack_slabs(op, product, size, loops, makers[product.right])
+  local copy, copies
+  if size.packs then copy, copies = pack_slabs(op, product, size, loops, makers[product.right]) end
 
   op:tile(shapes.tile_sizes(op, "reduction", {}))
+  if size.peels then tasks:peel({ along = "d" .. #tasks:loops() - 1 }) end
+  if copies then copies:peel() end
   if loops.across then loops.across:peel() end
   loops.down:peel()
-  if not loops.across then tasks:peel({ along = "d" .. #tasks:loops() - 1 }) end
   op:vectorize()
   for _, fill in ipairs(loops.down:find("linalg.fill")) do
     kiln.try(fill.vectorize, fill)
   end
   if copy and product.streams then
-    copy:tile({ 1 })
+    local ones = {}
+    for i = 1, #copy[1]:loops() - 1 do
+      ones[i] = 1
+    end
+    copy:tile(ones)
     copy:vectorize()
   end
   return blocks or tasks

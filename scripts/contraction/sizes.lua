@@ -31,8 +31,26 @@ end
 ---@param vectors integer
 ---@return number
 local function step_cycles(rows, vectors)
-  if rows == 0 then return 0 end
-  return math.max(rows * vectors / 2, (rows + vectors) / 2, 4.5) + vectors / 4 + rows / 16
+  if rows == 0 or vectors == 0 then return 0 end
+  return math.max(rows * vectors / 2, (rows + vectors) / 2, 4.5) + vectors / 4 + rows / 16 + 0.25
+end
+
+---Cycles for one step of all the blocks of a result. A narrow last column of them has its own code,
+---but is not shared among threads so well.
+---@param height integer
+---@param width integer # In vectors.
+---@param rows integer
+---@param vectors integer
+---@return number
+local function cover_cycles(height, width, rows, vectors)
+  local function down(each)
+    return height // rows * step_cycles(rows, each) + step_cycles(height % rows, each)
+  end
+  local rest = width % vectors
+  -- Odd widths straddle lines, and more than six rows can crowd one set of the L1 cache.
+  local friction = (vectors & (vectors - 1) == 0 and 1 or 1.04) * (rows > 6 and 1.03 or 1)
+  local last = down(2 * rest <= vectors and math.ceil(1.5 * rest) or vectors)
+  return (width // vectors * down(vectors) + last) * friction
 end
 
 ---The block of accumulators that covers the result soonest, of those that leave registers for a row
@@ -47,10 +65,7 @@ function M.block(op, product, target)
   local best, best_rows, best_vectors = math.huge, 1, 1
   for vectors = math.min(width, target.vector_registers // 5), 1, -1 do
     for rows = math.min((target.vector_registers - vectors - 1) // vectors, height, 8), 1, -1 do
-      local down = height // rows * step_cycles(rows, vectors) + step_cycles(height % rows, vectors)
-      -- Odd widths straddle lines, and more than six rows can crowd one set of the L1 cache.
-      local friction = (vectors & (vectors - 1) == 0 and 1 or 1.04) * (rows > 6 and 1.03 or 1)
-      local cycles = down * ceil_div(width, vectors) * friction
+      local cycles = cover_cycles(height, width, rows, vectors)
       if cycles < best then best, best_rows, best_vectors = cycles, rows, vectors end
     end
   end
@@ -66,6 +81,7 @@ end
 ---@field depth integer # Of a slab.
 ---@field chunk integer # Steps along it between two requests for data.
 ---@field tasks number # About how many there are.
+---@field peels boolean # Whether the last panel is narrow enough to run after the others, alone.
 ---@field packs boolean # Whether a slab is read often enough, or lies badly enough, to be copied.
 ---@field prefetches_rows boolean # Whether the left operand is large, and used few times.
 
@@ -162,11 +178,14 @@ function M.choose(op, product, target)
   local depth, narrowest, widest = slab_shape(op, product, size, target)
   local batches = other_trips(op, product)
   local spare = n * batches * math.max(m // 384, 1) / ENOUGH_TASKS
+  if n < 2 * narrowest and m >= 32 then spare = n end -- Rows divide more evenly.
   local width = panel_width(n, math.min(math.max(spare, narrowest), widest), size.columns, batches)
   size.depth = kiln.param("slab_depth", { depth, 64, 256, 1024 })
   size.chunk = size.depth >= 256 and 64 or 32
   size.width = shapes.round_up(kiln.param("panel_width", { width, 64, 128, 256 }), size.columns)
-  local panels = math.max(ceil_div(n, size.width), 1) * batches
+  local is_narrow = n < size.width or 2 * (n % size.width) <= size.width
+  size.peels = product.columns.size ~= nil and is_narrow
+  local panels = math.max(size.peels and n // size.width or ceil_div(n, size.width), 1) * batches
   size.height = even(m, ceil_div(m, row_parts(op, product, panels, target)), size.rows)
   size.tasks = panels * ceil_div(m, size.height)
   local cached = target.l2_bytes / op:inputs()[3 - product.right]:type().bytes
