@@ -251,6 +251,14 @@ static kiln_status check_phase(trial *t, pipeline_phase phase) {
                   arena_format(&t->memory, "the IR of the phase '%s'", name));
 }
 
+// A random schedule may ask for more than a GPU has, which shows only when its code is made.
+static bool is_too_large_for_gpu(const trial *t, kiln_status status) {
+  if (status != KILN_REFUSED || is_one_in(t, DEFAULT_EVERY)) return false;
+  for (size_t i = 0; i < diag_count(&t->diag); i++)
+    if (strstr(t->diag.messages.at[i].message, "bytes of shared memory, but")) return true;
+  return false;
+}
+
 static kiln_status run_stages(trial *t) {
   t->evidence->stage = "payload";
   TRY(prepare(t));
@@ -260,8 +268,9 @@ static kiln_status run_stages(trial *t) {
   pipeline_phase last = is_thorough(t) || is_for_gpu(t) ? PHASE_LOOPS : PHASE_SCHEDULED;
   for (pipeline_phase phase = PHASE_SCHEDULED; phase <= last; phase++) TRY(check_phase(t, phase));
   t->evidence->stage = "compiled";
-  TRY(pipeline_compile(t->pipeline));
-  return run_compiled(t);
+  kiln_status status = pipeline_compile(t->pipeline);
+  if (is_too_large_for_gpu(t, status)) return KILN_OK;
+  return status == KILN_OK ? run_compiled(t) : status;
 }
 
 static void count(const trial *t, trial_tally *tally) {

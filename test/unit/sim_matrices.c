@@ -5,6 +5,8 @@
 #include "test/unit/support/main.h"
 #include "test/unit/support/simulated.h"
 
+#include <math.h>
+
 static const dtype f16 = {DTYPE_F16, 16}, bf16 = {DTYPE_BF16, 16}, f32 = {DTYPE_F32, 32};
 
 static int a_at(int m, int k) { return (m * 7 + k * k + m * k) % 9 - 4; }
@@ -115,6 +117,26 @@ END_TEST
 START_TEST(tf32_ignores_exactly_thirteen_bits) {
   ck_assert_int_eq(wrong_with(f32, right_words, 0x1fff), 0);
   ck_assert_int_gt(wrong_with(f32, right_words, 0x2000), 64);
+}
+END_TEST
+
+// All of A is one value, and B is all ones, so each sum is 16 times that value.
+static float sum_of_sixteen(uint16_t bits) {
+  static uint32_t in[SIMULATED_WORDS];
+  for (int i = 0; i < C_WORD; i++) in[i] = (i < B_WORD ? bits : 0x3c00U) * 0x10001;
+  strbuf body = {0};
+  load_operands(&body, "<2 x half>", right_words);
+  multiply_f32(&body, "m16n8k16.row.col.f32.f32", "<2 x half>");
+  uint32_t sum = SIMULATE(strbuf_text(&body), .in = in)->out[0];
+  strbuf_destroy(&body);
+  return (float)scalar_to_float(f32, sum);
+}
+
+START_TEST(f16_inputs_keep_their_whole_range) {
+  ck_assert(sum_of_sixteen(0x8001) == -0x1p-20F);
+  ck_assert(sum_of_sixteen(0x7bff) == 16 * 65504);
+  ck_assert(sum_of_sixteen(0xfc00) == -INFINITY);
+  ck_assert(isnan(sum_of_sixteen(0x7e00)));
 }
 END_TEST
 

@@ -60,7 +60,10 @@ static uint32_t as_bits(float value) {
 // Element `i` of a fragment with two in each register, the first in the low half.
 static double half_of(int type, const uint64_t *registers, int i) {
   uint64_t bits = registers[i / 2] >> i % 2 * 16 & 0xffff;
-  return type == MMA_BF16 ? as_float(bits << 16) : scalar_to_float(f16, bits);
+  if (type == MMA_BF16) return as_float(bits << 16);
+  if ((bits & 0x7c00) == 0x7c00) return scalar_to_float(f16, bits);
+  // Most of the time goes here. A finite f16 is an f32 with a smaller bias, also if denormal.
+  return as_float((bits & 0x8000) << 16 | (bits & 0x7fff) << 13) * 0x1p112;
 }
 
 static void gather_halves(operands *o, int type, const uint64_t *registers, int group, int member) {
@@ -102,6 +105,7 @@ static void multiply(sim_gpu *g, const sim_site *site, sim_thread *lanes, uint32
   }
   for (int row = 0; row < ROWS; row++)
     for (int k = 0; k < depth; k++)
+#pragma GCC unroll 8
       for (int column = 0; column < COLUMNS; column++)
         o.c[row][column] += o.a[row][k] * o.b[k][column];
   for (int lane = 0; lane < WARP; lane++) {
