@@ -27,6 +27,12 @@ LLVMValueRef device_intrinsic(emitter *e, const char *name, llvm_values argument
                           arguments);
 }
 
+void device_keep_together(emitter *e, LLVMValueRef call) {
+  unsigned kind = LLVMGetEnumAttributeKindForName("convergent", strlen("convergent"));
+  LLVMAddCallSiteAttribute(call, LLVMAttributeFunctionIndex,
+                           LLVMCreateEnumAttribute(e->llvm, kind, 0));
+}
+
 void device_barrier(emitter *e, gpu_group group) {
   if (group == GPU_BLOCK)
     device_intrinsic(e, "barrier.cta.sync.all", LLVM_VALUES(LLVMConstNull(e->i32)));

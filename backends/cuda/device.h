@@ -36,6 +36,9 @@ LLVMValueRef device_place_in(emitter *e, gpu_group group);
 void device_barrier(emitter *e, gpu_group group);
 // Calls an `llvm.nvvm` intrinsic that is not overloaded, named without that prefix.
 LLVMValueRef device_intrinsic(emitter *e, const char *name, llvm_values arguments);
+// For a call that all lanes of a warp must make at once. LLVM knows that of barriers and shuffles,
+// but would copy an `mma.sync` into both sides of a branch.
+void device_keep_together(emitter *e, LLVMValueRef call);
 
 // reduction.c: the collective op GPU_REDUCE.
 kiln_status device_emit_reduction(emitter *e, const ir_op *op);

@@ -185,6 +185,7 @@ static void load_matrices(emitter *e, const factor *f, depth_offset start, size_
   const char *name = arena_format(e->memory, "llvm.nvvm.ldmatrix.sync.aligned.m8n8.x%zu%s.b16",
                                   count, transposes ? ".trans" : "");
   LLVMValueRef loaded = row_intrinsic(e, name, LLVM_VALUES(address));
+  device_keep_together(e, loaded);
   for (unsigned i = 0; i < count; i++)
     patches.at[first + i] = LLVMBuildExtractValue(e->builder, loaded, i, "");
 }
@@ -250,6 +251,7 @@ static void add_step(emitter *e, const factor *left, const factor *right, depth_
           device_intrinsic(e, instruction_for(left->tile.value->type->scalar),
                            LLVM_VALUES(a.at[i], a.at[i + 1], a.at[i + 2], a.at[i + 3], b.at[k],
                                        b.at[k + 1], own[0], own[1], own[2], own[3]));
+      device_keep_together(e, next);
       for (unsigned n = 0; n < STEP_SUMS; n++)
         own[n] = LLVMBuildExtractValue(e->builder, next, n, "");
     }
