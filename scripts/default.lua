@@ -78,6 +78,7 @@ end
 ---@param target kiln.Target
 ---@return string # The name of the strategy.
 function M.schedule(op, target)
+  if target.kind == "cuda" then return require("kiln.gpu").schedule(op, target) end
   if op:is(multiplies) and schedule_product(op, target) then return "contraction" end
   if op:is(reduces) then
     local name = reduction.schedule(op, target)

@@ -23,92 +23,109 @@ local tiny = match.all(function(op)
 end)
 local free = threads.waiting & function(op) return #op:parent("scf.forall") == 0 end & ~tiny
 
----What a dispatch has taken so far.
----@class kiln.GpuOutcome
+---What is being scheduled, and what has become of it so far.
+---@class kiln.GpuWork
+---@field func kiln.Handle
+---@field target kiln.Target
+---@field among kiln.Matcher # Takes the ops to schedule.
 ---@field strategy? string
----@field reason? string
----@field has_loops? boolean # Whether the program came with any.
----@field in_order? string # The name of one whose trips depend on each other.
+---@field reason? string # Why something runs one step after another.
 
 ---@param func kiln.Handle
----@param outcome kiln.GpuOutcome
-local function parallelize_loops(func, outcome)
+---@return boolean # Whether the program came with any loop.
+---@return string? # Why one of them is not parallel.
+local function parallelize_loops(func)
+  local has_loops, reason = false, nil
   for _, loop in ipairs(func:find(any_loop)) do
     local is_outermost = #loop:parent(sequential | match.structured()) == 0
-    outcome.has_loops = outcome.has_loops or is_outermost
+    has_loops = has_loops or is_outermost
     if is_outermost and loop:is(sequential) and not kiln.try(loop.parallelize, loop) then
-      outcome.in_order = outcome.in_order or loop:name()
+      reason = reason or ("the trips of %s run in order"):format(loop:name())
     end
   end
+  return has_loops, reason
 end
 
 ---One that is refused, such as a product with a vector, is a reduction like any other.
----@param func kiln.Handle
----@param target kiln.Target
----@param outcome kiln.GpuOutcome
-local function schedule_products(func, target, outcome)
-  for _, op in ipairs(func:find(multiplies & free)) do
-    local ok, name = kiln.try(contraction.schedule, op, target)
-    outcome.strategy = outcome.strategy or ok and "contraction." .. name or nil
+---@param work kiln.GpuWork
+local function schedule_products(work)
+  for _, op in ipairs(work.func:find(multiplies & free & work.among)) do
+    local ok, name = kiln.try(contraction.schedule, op, work.target)
+    work.strategy = work.strategy or ok and "contraction." .. name or nil
   end
 end
 
----@param func kiln.Handle
----@param target kiln.Target
----@param outcome kiln.GpuOutcome
-local function schedule_reductions(func, target, outcome)
-  local written, taken, refusal = func:find(free & threads.reduces), nil, nil
-  local given_up = func:find("func.func")
-  while true do
-    local op = (func:find(free & threads.reduces) - given_up)[1]
-    if not op then break end
+---The parameter `reduction` is for the ops that were written, not for the merges of their splits.
+---@param work kiln.GpuWork
+local function schedule_reductions(work)
+  local func, pending = work.func, free & work.among & threads.reduces
+  reduction.merge_producers(func:find(threads.waiting & work.among), work.target)
+  local written = func:find(pending)
+  local op, done, taken, refusal = written[1], written - written, nil, nil
+  while op do
     local is_written = written:contains(op)
     local is_alone = #threads.parallel_loops(op) == 0 and not shapes.fits(op, 1024)
-    local name, why = reduction.schedule(op, target, is_written)
-    given_up = given_up + op
-    if name == "thread" and is_alone then
-      outcome.reason = outcome.reason or "a reduction to one element keeps its order, on one thread"
+    local name, why = reduction.schedule(op, work.target, is_written)
+    if not name then
+      work.reason = work.reason or why
+    elseif why then
+      refusal = refusal or why
+    elseif is_written then
+      taken = taken or name
     end
-    if not name then outcome.reason = outcome.reason or why end
-    if name and why then refusal = refusal or why elseif is_written then taken = taken or name end
+    if name == "thread" and is_alone then
+      work.reason = work.reason or "a reduction to one element keeps its order, on one thread"
+    end
+    done = done + op
+    op = (func:find(pending) - done)[1]
   end
   if refusal and not taken then kiln.refuse("the reduction strategy " .. refusal, written) end
-  outcome.strategy = outcome.strategy or taken and "reduction." .. taken
+  work.strategy = work.strategy or taken and "reduction." .. taken
 end
 
----@param func kiln.Handle
----@param target kiln.Target
----@param outcome kiln.GpuOutcome
-local function schedule_the_rest(func, target, outcome)
-  for _, op in ipairs(bodies.last_first(func:find(threads.waiting & ~tiny))) do
+---@param work kiln.GpuWork
+local function schedule_the_rest(work)
+  for _, op in ipairs(bodies.last_first(work.func:find(threads.waiting & work.among & ~tiny))) do
     if #op == 1 and op:is(threads.waiting) then
       local is_own = #op:parent(any_loop) == 0 and not threads.reduces(op)
-      local ok, result = kiln.try(is_own and elementwise.schedule or threads.spread, op, target)
-      if ok and is_own then outcome.strategy = outcome.strategy or result end
-      if not ok then outcome.reason = outcome.reason or result.message end
+      local strategy = is_own and elementwise.schedule or threads.spread
+      local ok, result = kiln.try(strategy, op, work.target)
+      if ok and is_own then work.strategy = work.strategy or result end
+      if not ok then work.reason = work.reason or result.message end
     end
   end
 end
 
+---Gives one op, and the neighbours that can join it, their launches.
+---@param op kiln.Handle
+---@param target kiln.Target
+---@return string # The name of the strategy.
+function M.schedule(op, target)
+  local func = op:parent("func.func")
+  local others = func:find(threads.waiting) - op
+  local among = match.any(threads.group, function(it) return not (others - op):contains(it) end)
+  local work = { func = func, target = target, among = among }
+  schedule_products(work)
+  schedule_reductions(work)
+  schedule_the_rest(work)
+  return work.strategy or "fallback"
+end
+
 ---@param func kiln.Handle
 ---@param target kiln.Target
----@return string? strategy # That of the most important op, or `"fallback"`.
+---@return string strategy # That of the most important op, or `"fallback"`.
 ---@return string? reason # Why something runs one step after another.
 function M.dispatch(func, target)
   for _, op in ipairs(func:find(composite)) do
     kiln.try(op.decompose, op)
   end
-  local outcome = {} ---@type kiln.GpuOutcome
-  parallelize_loops(func, outcome)
-  schedule_products(func, target, outcome)
-  reduction.merge_producers(func, target)
-  schedule_reductions(func, target, outcome)
-  if outcome.has_loops and not outcome.strategy then
-    outcome.strategy = "fallback"
-    outcome.reason = outcome.in_order and ("the trips of %s run in order"):format(outcome.in_order)
-  end
-  schedule_the_rest(func, target, outcome)
-  return outcome.strategy or "fallback", outcome.reason
+  local work = { func = func, target = target, among = match.structured() }
+  local has_loops, reason = parallelize_loops(func)
+  schedule_products(work)
+  schedule_reductions(work)
+  if has_loops and not work.strategy then work.strategy, work.reason = "fallback", reason end
+  schedule_the_rest(work)
+  return work.strategy or "fallback", work.reason
 end
 
 return M

@@ -69,7 +69,8 @@ static LLVMValueRef trip_in_bands(emitter *e, forall_dims dims, LLVMValueRef tri
 static kiln_status emit_trip(emitter *e, const ir_op *forall, forall_dims dims, LLVMValueRef trip) {
   LLVMValueRef trips = trips_of(e, dims);
   control_branch exists = control_begin_if(e, row_compare(e, LLVMIntULT, trip, trips));
-  bool is_short = LLVMIsAConstantInt(trips) && LLVMConstIntGetZExtValue(trips) <= UINT32_MAX;
+  int64_t most;
+  bool is_short = gpu_most_trips(e->ctx, forall, &most) && most <= UINT32_MAX;
   LLVMTypeRef type = is_short ? e->i32 : e->i64;
   LLVMValueRef rest = row_resize(e, trip, type, false);
   if (gpu_band(forall) > 1 && dims.count > 1 && !index_is(trips, 0))

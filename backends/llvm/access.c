@@ -111,16 +111,23 @@ static LLVMValueRef load_existing(emitter *e, row_access access, LLVMValueRef pa
 // row that a load gives, and that a store is given.
 static LLVMValueRef move_predicated(emitter *e, row_access access, LLVMValueRef row, bool loads);
 
+// LLVM loses track of the address space of a pointer that has been part of a row.
+static LLVMValueRef lane_address(emitter *e, row_access access, unsigned lane) {
+  LLVMValueRef all = access.address;
+  LLVMTypeRef element = access.memory->element;
+  if (!is_scattered(access)) return row_address(e, element, all, index_constant(e, lane));
+  if (!LLVMIsAGetElementPtrInst(all)) return row_lane(e, all, lane);
+  return row_address(e, element, row_lane(e, LLVMGetOperand(all, 0), lane),
+                     row_lane(e, LLVMGetOperand(all, 1), lane));
+}
+
 static LLVMValueRef move_each_lane(emitter *e, row_access access, LLVMValueRef row, bool loads) {
   for (unsigned i = 0; i < row_lanes(row); i++) {
-    LLVMValueRef place = index_constant(e, i);
-    row_access one = {
-        access.memory,
-        is_scattered(access) ? row_lane(e, access.address, i)
-                             : row_address(e, row_element(row), access.address, place),
-        access.mask ? row_lane(e, access.mask, i) : row_test_int(e, LLVMIntSGT, access.count, i)};
+    row_access one = {access.memory, lane_address(e, access, i),
+                      access.mask ? row_lane(e, access.mask, i)
+                                  : row_test_int(e, LLVMIntSGT, access.count, i)};
     LLVMValueRef lane = move_predicated(e, simplify(e, one, 1), row_lane(e, row, i), loads);
-    if (loads) row = LLVMBuildInsertElement(e->builder, row, lane, place, "");
+    if (loads) row = LLVMBuildInsertElement(e->builder, row, lane, index_constant(e, i), "");
   }
   return row;
 }

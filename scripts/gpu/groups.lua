@@ -48,6 +48,13 @@ end
 ---@param run? integer # The longest aligned run, if the op's own sizes do not show it.
 local function along_rows(op, target, count, run)
   local loop, own_run = M.shared_loop(op, target)
+  local bytes = 0
+  for _, result in ipairs(op:results()) do
+    bytes = bytes + threads.results(op) * result:type().bytes
+  end
+  while count > target.warp_size and count * bytes > target.shared_bytes / 8 do
+    count = count // 2
+  end
   run = run or own_run
   while run > 1 and count * run >= 2 * shapes.extent(loop) do
     run = run // 2
@@ -88,7 +95,7 @@ end
 local function down_columns(op, target, count, run)
   local across, loop = assert(M.columns(op)), layout.longest(op)
   run = run or threads.run(op, across, target)
-  local busy = math.ceil(shapes.points(op) / math.max(layout.terms(op), 1) / run)
+  local busy = math.ceil(threads.results(op) / run)
   local parts = math.min(count // math.max(busy, 1), shapes.extent(loop) // 4)
   if parts < 2 then kiln.refuse("its results alone keep the threads busy", op) end
   local team = M.split(op, loop.name, parts, 1, { [across.name] = run })

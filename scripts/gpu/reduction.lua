@@ -17,22 +17,11 @@ local M = {}
 ---The functions of this module that `--param=reduction=NAME` can name.
 M.strategies = { "thread", "warp", "block", "split_k" }
 
-local match = kiln.match
-local structured = match.structured()
-local neighbour = structured & ~match.contraction() & ~match.convolution()
+local structured = kiln.match.structured()
+local neighbour = threads.waiting
 local WARPS_PER_BLOCK = 4
 local LONGEST_WARP_ROW = 1024
 local BLOCK_GRAIN = 8192 -- The fewest elements that are worth a block of a split.
-
----@param op kiln.Handle
----@return number
-local function result_count(op)
-  local count = 1.0
-  for _, loop in ipairs(threads.parallel_loops(op)) do
-    count = count * shapes.extent(loop)
-  end
-  return count
-end
 
 ---The shared memory that a block may fill with rows, and still leave room for other blocks.
 ---@param target kiln.Target
@@ -96,7 +85,7 @@ end
 ---@param op kiln.Handle
 ---@param target kiln.Target
 function M.thread(op, target)
-  local most, points = result_count(op) * threads.UNROLLED, shapes.points(op)
+  local most, points = threads.results(op) * threads.UNROLLED, shapes.points(op)
   local function is_small(it)
     local is_alike = threads.reduces(it) and M.pick(it, target) == "thread"
     return shapes.points(it) <= (is_alike and math.max(most, points) or most)
@@ -128,10 +117,10 @@ end
 ---@return number blocks
 local function block_share(op, target)
   local across = not layout.along(op) and layout.across(op)
-  if not across then return {}, select(2, groups.shared_loop(op, target)), result_count(op) end
+  if not across then return {}, select(2, groups.shared_loop(op, target)), threads.results(op) end
   local run, extent = threads.run(op, across, target), math.max(shapes.extent(across), 1)
   local width = math.min(target.warp_size * run, extent)
-  local blocks = result_count(op) / extent * math.ceil(extent / width)
+  local blocks = threads.results(op) / extent * math.ceil(extent / width)
   return { [across.name] = width }, groups.columns(op) and run or 1, blocks
 end
 
@@ -141,7 +130,7 @@ end
 function M.warp(op, target)
   local across, sizes = layout.across(op), {}
   for _, rows in ipairs(across and across.size and { 2, 4 } or {}) do
-    local is_plenty = result_count(op) * target.warp_size >= rows * threads.enough(target)
+    local is_plenty = threads.results(op) * target.warp_size >= rows * threads.enough(target)
     if across and is_plenty and across.size % rows == 0 and layout.is_within(op, 256 // rows) then
       sizes[across.name] = rows
     end
@@ -186,9 +175,14 @@ end
 ---@return integer
 local function part_count(op, target)
   local _, _, blocks = block_share(op, target)
+  local longest, each = layout.longest(op), shapes.points(op) / blocks
+  -- Rows whose number is not known may be few, which matters if they are very long.
+  if longest.bound and each >= 16 * BLOCK_GRAIN and not shapes.fits(op, math.maxinteger) then
+    blocks = math.min(blocks, 16)
+  end
   if blocks < 1 or blocks > 2 * target.multiprocessors then return 1 end
-  local wanted, longest = 4 * target.multiprocessors / blocks, layout.longest(op)
-  local worth = longest.bound and shapes.points(op) / blocks / BLOCK_GRAIN or wanted
+  local wanted = 4 * target.multiprocessors / blocks
+  local worth = longest.bound and each / BLOCK_GRAIN or wanted
   local count = 1
   while 2 * count <= math.min(1.5 * wanted, worth, (longest.bound or math.huge) / 32) do
     count = 2 * count
@@ -216,7 +210,7 @@ end
 ---@param target kiln.Target
 ---@return string
 function M.pick(op, target)
-  local results, along = result_count(op), layout.along(op)
+  local results, along = threads.results(op), layout.along(op)
   local is_short = layout.is_within(op, target.warp_size - 1)
   if is_short or not layout.may_reorder(op, target) then return "thread" end
   if not along and results >= threads.enough(target) then return "thread" end
@@ -225,13 +219,12 @@ function M.pick(op, target)
   return part_count(op, target) > 1 and "split_k" or "block"
 end
 
----Merges the elementwise ops of a dispatch into their readers. One that is costly and has several,
+---Merges elementwise ops into their readers. One that is costly and has several,
 ---as the exponential of a softmax has, stays if its rows can wait in shared memory.
----@param func kiln.Handle
+---@param ops kiln.Handle # The readers.
 ---@param target kiln.Target
-function M.merge_producers(func, target)
-  local room = shared_budget(target) // 2
-  local kept = func:find("func.func")
+function M.merge_producers(ops, target)
+  local room, kept = shared_budget(target) / 2, ops - ops
   local function keeps(producer)
     local reader = producer:consumers(threads.reduces)[1]
     if kept:contains(producer) then return true end
@@ -243,10 +236,10 @@ function M.merge_producers(func, target)
     room, kept = room - bytes * layout.terms(reader), kept + producer
     return true
   end
-  bodies.merge_producers(func:find(threads.waiting), keeps)
+  bodies.merge_producers(ops, keeps)
 end
 
----Makes one loop of the innermost reduction loops, if their rows are short or not aligned.
+---Makes one loop of the reduction loops along which the data lies.
 ---@param op kiln.Handle
 ---@param target kiln.Target
 local function flatten(op, target)

@@ -91,6 +91,17 @@ function M.parallel_loops(op)
   return found
 end
 
+---About how many elements each of an op's results has.
+---@param op kiln.Handle
+---@return number
+function M.results(op)
+  local count = 1.0
+  for _, loop in ipairs(M.parallel_loops(op)) do
+    count = count * shapes.extent(loop)
+  end
+  return count
+end
+
 ---Tiles all of those loops, by the given sizes or else by 1.
 ---@param op kiln.Handle
 ---@param given kiln.NamedSizes
@@ -144,12 +155,12 @@ function M.share(op, target)
   if not along then return {}, nil end
   local lanes, run = M.lanes(op, along, target), M.run(op, along, target)
   if reduces then
-    local results = shapes.points(op) / math.max(layout.terms(op), 1)
-    local is_plenty = M.group(op) or results >= lanes * M.enough(target)
+    local is_plenty = M.group(op) or M.results(op) >= lanes * M.enough(target)
     return { [along.name] = is_plenty and not layout.along(op) and run or 1 }, along.name
   end
   local sizes, rows = { [along.name] = run }, loops[#loops - 1]
-  if rows and rows.name ~= along.name and shapes.points(op) >= 4 * lanes * M.enough(target) then
+  local is_large = shapes.points(op) >= 4 * lanes * M.enough(target)
+  if rows and rows.name ~= along.name and is_large and shapes.extent(along) >= M.BLOCK then
     sizes[rows.name] = math.max(math.min(lanes // run, shapes.extent(rows), 4), 1)
   end
   return sizes, along.name

@@ -50,8 +50,9 @@ void gpu_join_small_launches(rewriter *rw, ir_op *func);
 void gpu_review_mark(rewriter *rw, const target_info *target, ir_op *op);
 // launches.c: takes all writing off the host.
 void gpu_form_launches(rewriter *rw, ir_op *func);
-// Whether `op`, or an op in it, uses a result of one of `ops`.
-bool gpu_uses_any(ir_context *ctx, const ir_op *op, const ptr_map *ops);
+// Whether `op` may run before all of `ops`: it needs none of their results, and at most allocates a
+// buffer whose size no check could refuse.
+bool gpu_can_stay_before(ir_context *ctx, const ir_op *op, const ptr_map *ops);
 // sink.c: copies into a launch what it is better off computing or reading for itself.
 void gpu_sink_into_launch(rewriter *rw, ir_op *launch);
 // barriers.c

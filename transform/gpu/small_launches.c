@@ -46,8 +46,7 @@ static ir_op *last_user(const ir_op *op, ir_op *last) {
 }
 
 // The ops from `first` on that are worth a block together, of which no result is needed later.
-// Those that touch no memory or allocate, and need none of the others stay where they are. `*end`
-// is the first op that does not fit.
+// Those among them that can stay before it do. `*end` is the first op that does not fit.
 static ir_ops find_run(ir_context *ctx, ir_op *first, ir_op **end) {
   ir_ops run = {0};
   ptr_map taken = {0};
@@ -55,9 +54,8 @@ static ir_ops find_run(ir_context *ctx, ir_op *first, ir_op **end) {
   bool has_group = false;
   ir_op *op = first, *reach = first;
   for (; op && !ir_has_trait(op, IR_TRAIT_TERMINATOR); op = op->next) {
-    bool can_stay = !ir_op_has_effects(op) || ir_is(op, IR_MEMREF_ALLOC);
-    if (can_stay && !gpu_uses_any(ctx, op, &taken)) continue;
-    if (!fits_one_block(ctx, op)) break;
+    if (gpu_can_stay_before(ctx, op, &taken)) continue;
+    if (ir_is(op, IR_CF_ASSERT) || !fits_one_block(ctx, op)) break;
     VEC_PUSH(ctx->scratch, run, op);
     ptr_map_put(ctx->scratch, &taken, op, op);
     size_t own = launches_for(ctx, op);

@@ -216,6 +216,16 @@ static ir_op *build_loop(const split *s, const split_plan *plan, ir_values start
   return chunks;
 }
 
+// So that on a GPU an init's fill can share the launch of the merge.
+static void bring_fills_along(rewriter *rw, const ir_op *op) {
+  ir_values inits = linalg_inits(op);
+  for (size_t i = 0; i < inits.count; i++) {
+    ir_op *fill = inits.at[i]->op;
+    if (ir_is(fill, IR_LINALG_FILL) && fill->block == op->block && ir_has_one_use(inits.at[i]))
+      rewriter_move(rw, fill);
+  }
+}
+
 kiln_status split_reduction(entry_call *call, const split_plan *plan, split_parts *out) {
   ir_op *op = call->op;
   split s = {call->rw, op, .lanes = plan->lanes};
@@ -235,6 +245,7 @@ kiln_status split_reduction(entry_call *call, const split_plan *plan, split_part
   ir_op *partial, *loop = build_loop(&s, plan, starts, &partial);
 
   rewriter_before(s.rw, op);
+  if (plan->run) bring_fills_along(s.rw, op);
   ir_values results = VEC_COPY(call->scratch, loop->results),
             partials = VEC_COPY(call->scratch, results);
   for (size_t i = 0; i < partials.count; i++)

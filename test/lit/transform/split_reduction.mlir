@@ -16,6 +16,15 @@
 // RUN: %same %{linear} --function=dynamic --input=2x200xf32=2 --input=200x3xf32=3 --input=3xf32=1 \
 // RUN:   -e '%{ops} local _, _, blocks = matmul:split_reduction("k", 3, { parallel = true }) assert(blocks:name() == "scf.forall")'
 
+// With `multiple`, every lane has a trip, into which its fill can go, and then tiles of its results.
+// DEFINE: %{lanes} = -e '%{ops} local _, _, blocks, init = matmul:split_reduction("k", 3, { parallel = true, multiple = 2 })' \
+// DEFINE:   -e 'init:fuse_into(matmul:tile({ n = 2 }, { parallel = true })) blocks:coalesce()' \
+// DEFINE:   -e 'assert(init:parent() == blocks and #func:find("scf.forall") == 1)'
+// RUN: %same %{linear} --function=dynamic --input=2x3xf32=2 --input=3x5xf32=3 --input=5xf32=1 %{lanes}
+// RUN: %same %{linear} %{lanes}
+// RUN: exits 2 kiln opt %{linear} -e '%{ops} matmul:split_reduction("k", 3, { multiple = 2 })' | FileCheck %s --check-prefix=MULTIPLE
+// MULTIPLE: error: {{.*}}`multiple` is for a blocked or parallel split
+
 // The handle follows the partial, which keeps its loop names.
 // RUN: %same %{linear} -e '%{ops} local partial, merge, chunks, init = matmul:split_reduction("k", 4) assert(partial == matmul and partial:loops().k.kind == "parallel" and merge:loops().d2.size == 4 and partial:parent() == chunks and init:name() == "linalg.fill")'
 
