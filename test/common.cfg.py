@@ -1,4 +1,4 @@
-"""What the three lit suites share. `-Dbuild=DIR` names the build folder; `-Dfull=1` adds the long
+"""What the lit suites share. `-Dbuild=DIR` names the build folder; `-Dfull=1` adds the long
 tests, which say `REQUIRES: full`."""
 
 import os
