@@ -3,6 +3,7 @@ tests, which say `REQUIRES: full`."""
 
 import os
 import platform
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -28,5 +29,7 @@ config.substitutions += [("%numpy_python", "/usr/bin/python3" if debian_numpy el
 config.available_features.add(platform.machine())
 if (root / ".git").exists():
     config.available_features.add("git-checkout")
+if shutil.which("ptxas"):
+    config.available_features.add("ptxas")
 if lit_config.params.get("full"):
     config.available_features.add("full")

@@ -2,11 +2,16 @@
 -- a tile of the result and walks along the sum in slabs, which it copies to shared memory some
 -- steps ahead. Its warps multiply them on tensor cores if they may, and else its threads do.
 local kiln = require "kiln"
+local epilogue = require "kiln.gpu.epilogue"
 local fusion = require "kiln.fusion"
+local groups = require "kiln.gpu.groups"
 local shapes = require "kiln.shapes"
 local tiles = require "kiln.gpu.tiles"
 
 local M = {}
+
+-- After each row of a block's result, so that the fragments of four rows go to different banks.
+local PADDING = 8
 
 local match = kiln.match
 local elementwise = match.elementwise()
@@ -129,19 +134,31 @@ end
 ---@param op kiln.Handle
 ---@param product kiln.Product
 ---@param tile kiln.GpuTile
-local function distribute(op, product, tile)
+---@param target kiln.Target
+---@return kiln.Handle # The loop.
+local function distribute(op, product, tile, target)
   local rows, columns, neighbours = product.rows.name, product.columns.name, fusion.producers(op)
   local sizes = shapes.tile_sizes(op, "parallel", {})
   sizes[rows], sizes[columns] = tile.rows, tile.columns
   local blocks =
     op:tile(sizes, { parallel = true, order = shapes.order_ending_in(op, { rows, columns }) })
   fuse_if_small(neighbours, blocks, tile.rows * tile.columns)
-  fusion.fuse_consumers(blocks, elementwise)
-  local parts = tile.rows // tile.part_rows * (tile.columns // tile.part_columns)
-  blocks:map("blocks", {
-    threads = shapes.round_up(parts * (tile.on_tensor_cores and 32 or 1), 32),
-    band = kiln.param("gpu_band", { 8, 1, 16 }),
-  })
+  local own = tile.rows * (tile.columns + PADDING) * op:inits()[1]:type().bytes
+  epilogue.fuse(blocks, target.shared_bytes - own)
+  blocks:map("blocks", { threads = tile.threads, band = kiln.param("gpu_band", { 8, 1, 16 }) })
+  return blocks
+end
+
+---Gives each block a tile of one part of the sum. What merges the parts is left to be scheduled.
+---@param op kiln.Handle
+---@param product kiln.Product
+---@param tile kiln.GpuTile
+---@return kiln.Handle # The loop.
+local function distribute_parts(op, product, tile)
+  local sizes = { [product.rows.name] = tile.rows, [product.columns.name] = tile.columns }
+  local blocks = groups.split(op, product.depth.name, tile.splits, tile.depth, sizes)
+  blocks:map("blocks", { threads = tile.threads })
+  return blocks
 end
 
 ---Whether the sum starts from +0, and so is never the -0 that adding zeros would change.
@@ -168,7 +185,7 @@ local function cut_into_slabs(op, product, tile, factors)
   local is_whole = product.depth.size and product.depth.size % tile.depth == 0
   local takes_zeros = tile.on_tensor_cores or is_whole or starts_from_zero(op)
   op:pad(multiples, { value = takes_zeros and 0 or nil })
-  op:promote(3, { padding = tile.on_tensor_cores and 8 or nil })
+  op:promote(3, { padding = tile.on_tensor_cores and PADDING or nil })
   local sizes = shapes.tile_sizes(op, "reduction", {})
   sizes[product.depth.name] = tile.depth
   local loops = { op:tile(sizes) }
@@ -217,15 +234,15 @@ end
 ---@param factors kiln.Handle[]
 ---@param target kiln.Target
 local function schedule_with(op, product, tile, factors, target)
-  distribute(op, product, tile)
+  local blocks = (tile.splits > 1 and distribute_parts or distribute)(op, product, tile, target)
   local slabs = cut_into_slabs(op, product, tile, factors)
   local multiply = tile.on_tensor_cores and multiply_on_tensor_cores or multiply_on_threads
   multiply(op, product, tile, target)
   if tile.stages > 1 then slabs:pipeline({ depth = tile.stages - 1 }) end
+  epilogue.schedule(blocks, target, tile.threads)
 end
 
----Computes a contraction or a convolution in a launch of its own. The elementwise ops that follow
----it are left in the loop of blocks, to be shared out among the threads.
+---Computes a contraction or a convolution, with its neighbours, in a launch of its own.
 ---@param op kiln.Handle
 ---@param target kiln.Target
 ---@return "tensor_core"|"simt"

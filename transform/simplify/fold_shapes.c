@@ -3,6 +3,7 @@
 // does so, and casts its own result back in turn, so the casts travel down and cancel.
 #include "core/ops/scf.h"
 #include "core/ops/tensor.h"
+#include "transform/gpu/mapping.h"
 #include "transform/simplify/simplify.h"
 
 static bool replace_cast(rewriter *rw, ir_op *op, ir_value *value) {
@@ -155,13 +156,19 @@ static syms part_sizes(ir_context *ctx, const ir_op *op) {
   return sizes;
 }
 
+// A part that is both used and inserted needs a buffer of its own, and shared memory is scarce.
+static bool would_take_shared_memory(const ir_op *extract) {
+  gpu_group group = gpu_group_of(extract);
+  return (group == GPU_BLOCK || group == GPU_WARP) && !ir_has_one_use(slice_whole(extract));
+}
+
 static bool simplify_extract(rewriter *rw, ir_op *op) {
   ir_context *ctx = rw->ctx;
   ir_value *whole = slice_whole(op), *part = slice_part(op);
   if (ir_rank(part) == ir_rank(whole) && slice_covers(ctx, slice_of(ctx, op), whole))
     return replace_cast(rw, op, whole);
   if (has_same_box(ctx, whole->op, IR_TENSOR_INSERT_SLICE, op) &&
-      syms_equal(part_sizes(ctx, whole->op), part_sizes(ctx, op)))
+      syms_equal(part_sizes(ctx, whole->op), part_sizes(ctx, op)) && !would_take_shared_memory(op))
     return replace_cast(rw, op, slice_part(whole->op));
   return false;
 }

@@ -42,8 +42,8 @@
 // No access to shared memory has a bank conflict, whichever way the operands lie. Unswizzled, some do.
 // DEFINE: %{counters} = kiln run --target=cuda-sim --counters --quiet
 // DEFINE: %{large} = --param=gpu_block_rows=128 --param=gpu_block_columns=128 --param=gpu_stages=2
-// RUN: %{counters} %s --function=dense %{large} --param=gpu_block_depth=32 | FileCheck %s --check-prefix=BANKS
-// RUN: %{counters} %s --function=dense %{large} --param=gpu_block_depth=64 | FileCheck %s --check-prefix=BANKS
+// RUN: %{counters} %{products} --function=f16 %{large} --param=gpu_block_depth=32 | FileCheck %s --check-prefix=BANKS
+// RUN: %{counters} %{products} --function=f16 %{large} --param=gpu_block_depth=64 | FileCheck %s --check-prefix=BANKS
 // RUN: %{counters} %{products} --function=bf16_transposed %{large} --param=gpu_block_depth=32 \
 // RUN:   | FileCheck %s --check-prefix=BANKS
 // RUN: %{counters} %{products} --function=f32 --allow=tf32 %{large} --param=gpu_block_depth=16 \
@@ -58,6 +58,17 @@
 // The result waits for its epilogue where the operands' tiles were, so two blocks fit a multiprocessor.
 // RUN: %{counters} %s --function=dense %{large} --param=gpu_block_depth=32 --json | FileCheck %s --check-prefix=ROOM
 // ROOM: "shared_bytes": 69632
+
+// A long sum onto a small result is split among blocks, unless its order must stay.
+// RUN: %{check} %{products} --function=long
+// RUN: %{check} %{products} --function=long --param=gpu_tensor_cores=false
+// RUN: %{counters} %{products} --function=long | grep -q 'kiln_launch_0 (8 x 128)'
+// RUN: %{counters} %{products} --function=long --exact | not grep kiln_launch_1
+// RUN: %{check} %{products} --function=dynamic --input=40 --input=9 --input=70 --param=gpu_splits=4
+
+// What follows stays outside if its temporaries would not fit in shared memory.
+// RUN: kiln opt %{products} --function=fan --emit=ptx -e 'require("kiln.gpu").dispatch(func, target)' \
+// RUN:   | grep -q mma.sync
 
 // A cast that is in the product's dispatch happens on the way to shared memory.
 // DEFINE: %{whole} = %{products} --function=cast -e 'require("kiln.gpu").dispatch(func, target)'

@@ -46,6 +46,24 @@ func.func @cast(%wide: tensor<40x72xf32>, %b: tensor<72x24xf16>, %c: tensor<40x2
   return %product : tensor<40x24xf32>
 }
 
+func.func @long(%a: tensor<40x2100xf16>, %b: tensor<2100x24xf16>, %c: tensor<40x24xf32>) -> tensor<40x24xf32> {
+  %product = linalg.matmul ins(%a, %b : tensor<40x2100xf16>, tensor<2100x24xf16>) outs(%c : tensor<40x24xf32>) -> tensor<40x24xf32>
+  return %product : tensor<40x24xf32>
+}
+
+// Two ops read each of two wide temporaries.
+!square = tensor<2048x2048xf32>
+!wide = tensor<2048x2048xf64>
+func.func @fan(%a: tensor<2048x16xf16>, %b: tensor<16x2048xf16>, %c: !square) -> (!wide, !wide) {
+  %product = linalg.matmul ins(%a, %b : tensor<2048x16xf16>, tensor<16x2048xf16>) outs(%c : !square) -> !square
+  %empty = tensor.empty() : !wide
+  %x = linalg.map { arith.extf } ins(%product : !square) outs(%empty : !wide)
+  %square = linalg.mul ins(%x, %x : !wide, !wide) outs(%empty : !wide) -> !wide
+  %sum = linalg.add ins(%x, %square : !wide, !wide) outs(%empty : !wide) -> !wide
+  %difference = linalg.sub ins(%x, %square : !wide, !wide) outs(%empty : !wide) -> !wide
+  return %sum, %difference : !wide, !wide
+}
+
 func.func @dead_read(%a: !a, %b: !b, %c: !c) -> !c {
   %zero = arith.constant 0 : index
   %half = arith.constant 0.0 : f16
