@@ -107,8 +107,6 @@ static kiln_status emit_mapped(emitter *e, const ir_op *forall) {
   control_range rounds = {index_constant(e, 0), end, index_constant(e, groups)};
   control_loop loop = control_begin_loop(e, rounds, (llvm_values){0});
   TRY(emit_trip(e, forall, dims, index_add(e, loop.iv, own)));
-  if (group == GPU_WARP) device_await_copies(e, forall, group);
-  device_barrier(e, group); // The next trip uses the same shared buffers.
   control_end_loop(e, &loop, (llvm_values){0});
   return KILN_OK;
 }

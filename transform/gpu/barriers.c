@@ -50,9 +50,24 @@ static void place_in_block(rewriter *rw, const ir_block *block, gpu_accesses *pe
   }
 }
 
-// A warp's own buffers serve each of its trips, so the back end ends each with a barrier.
+static bool has_own_buffer(ir_values roots, const ir_op *loop) {
+  for (size_t i = 0; i < roots.count; i++)
+    if (!roots.at[i] || ir_defined_inside(roots.at[i], loop)) return true;
+  return false;
+}
+
+// A warp's own buffers also serve its next trip, in this run of the loop or a later one.
+static void place_in_group(rewriter *rw, const ir_op *loop, const ir_op *launch) {
+  gpu_accesses pending = {0};
+  place_in_block(rw, ir_body(loop), &pending);
+  if (loop == launch ||
+      !(has_own_buffer(pending.read, loop) || has_own_buffer(pending.written, loop)))
+    return;
+  rewriter_at_end(rw, ir_body(loop));
+  rewriter_build(rw, &(ir_op_state){IR_GPU_BARRIER});
+}
+
 void gpu_place_barriers(rewriter *rw, ir_op *launch) {
   for (const ir_op *op = launch; op; op = ir_walk_next(op, launch))
-    if (gpu_mapping(op) == GPU_BLOCK || gpu_mapping(op) == GPU_WARP)
-      place_in_block(rw, ir_body(op), &(gpu_accesses){0});
+    if (gpu_mapping(op) == GPU_BLOCK || gpu_mapping(op) == GPU_WARP) place_in_group(rw, op, launch);
 }
