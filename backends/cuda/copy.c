@@ -17,6 +17,7 @@ typedef struct {
   emitter *e;
   const ir_op *op;
   device_tile result, *inputs;
+  ir_value *covered;    // The padded tile, or else the result.
   int_span extents;     // What the grid covers: the padded tile, or bounds on the result.
   LLVMValueRef padding; // NULL without a fill.
   size_t along;         // The dimension in which neighbouring threads differ.
@@ -246,7 +247,7 @@ static int64_t aligned_lanes(const copy *c, ir_value *view, size_t dim) {
 // move part of a piece.
 static copy with_pieces(copy c, bool source_is_aligned) {
   ir_context *ctx = c.e->ctx;
-  c.lanes = aligned_lanes(&c, c.result.value, c.along);
+  c.lanes = aligned_lanes(&c, c.covered, c.along);
   for (size_t i = 0; i < input_count(&c) && !source_is_aligned; i++) {
     if (is_contiguous(&c, i, c.along))
       c.lanes = min_i64(c.lanes,
@@ -297,7 +298,8 @@ kiln_status device_emit_copy(emitter *e, const ir_op *op) {
   for (size_t i = 0; i < input_count(&c); i++)
     if (ir_is_memref(ir_operand(op, i)->type)) c.inputs[i] = tile_of(e, ir_operand(op, i));
   const ir_op *fill = gpu_fill_before(e->ctx, op);
-  gpu_capacity(e->ctx, fill ? ir_operand(fill, 1) : c.result.value, &c.extents);
+  c.covered = fill ? ir_operand(fill, 1) : c.result.value;
+  gpu_capacity(e->ctx, c.covered, &c.extents);
   if (!ir_shape_count(c.extents)) return KILN_OK;
   if (fill)
     c.padding = memref_pack(e, c.result.value->type->scalar, emit_scalar(e, ir_operand(fill, 0)));
