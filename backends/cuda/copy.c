@@ -10,7 +10,7 @@
 #include "core/ops/linalg.h"
 #include "transform/gpu/distribute.h"
 
-enum { MOST_UNROLLED_STEPS = 8, NARROWEST_ASYNC = 4 };
+enum { MOST_UNROLLED_STEPS = 8, MOST_UNROLLED_BODIES = 2, NARROWEST_ASYNC = 4 };
 
 // Places, and all else that goes by dimension, are the result's.
 typedef struct {
@@ -182,21 +182,24 @@ static int64_t steps_from(const copy *c, size_t dim) {
   return steps;
 }
 
+// Steps that are unrolled have their loads in flight together. A loop takes what is too many.
 static kiln_status step_along(const copy *c, size_t dim, tile_place place, LLVMValueRef exists) {
   emitter *e = c->e;
   if (dim == c->extents.count) return move_if(c, &place, exists);
-  int64_t extent = c->extents.at[dim], span = c->spans[dim];
-  bool is_small = c->is_async || !ir_body(c->op)->first->next;
-  if (extent <= span || steps_from(c, dim) <= (is_small ? MOST_UNROLLED_STEPS : 2)) {
-    for (; place.constant[dim] < extent; place.constant[dim] += span)
-      TRY(step_along(c, dim + 1, place, exists));
-    return KILN_OK;
+  int64_t span = c->spans[dim], steps = ceil_div(c->extents.at[dim], span);
+  int64_t most = copy_analyze(c->op) ? MOST_UNROLLED_STEPS : MOST_UNROLLED_BODIES;
+  int64_t unrolled = min_i64(max_i64(most / steps_from(c, dim + 1), 1), steps);
+  while (steps % unrolled) unrolled--;
+  control_loop loop = {0};
+  if (unrolled < steps) {
+    control_range range = {index_constant(e, 0), index_constant(e, steps * span),
+                           index_constant(e, unrolled * span)};
+    loop = control_begin_loop(e, range, (llvm_values){0});
+    place.varying[dim] = index_add(e, place.varying[dim], loop.iv);
   }
-  control_range range = {index_constant(e, 0), index_constant(e, extent), index_constant(e, span)};
-  control_loop loop = control_begin_loop(e, range, (llvm_values){0});
-  place.varying[dim] = index_add(e, tile_index(e, &place, dim), loop.iv);
-  TRY(step_along(c, dim + 1, place, exists));
-  control_end_loop(e, &loop, (llvm_values){0});
+  for (int64_t i = 0; i < unrolled; i++, place.constant[dim] += span)
+    TRY(step_along(c, dim + 1, place, exists));
+  if (unrolled < steps) control_end_loop(e, &loop, (llvm_values){0});
   return KILN_OK;
 }
 
@@ -292,6 +295,9 @@ static kiln_status emit_pieces(const copy *c) {
 }
 
 kiln_status device_emit_copy(emitter *e, const ir_op *op) {
+  if (!gpu_copy_fits(e->ctx, op))
+    return diag_error(e->ctx->diag, op->loc,
+                      "a group's threads cannot share this op out as a copy");
   if (gpu_copy_after(e->ctx, op)) return KILN_OK;
   copy c = {e, op, tile_of(e, linalg_inits(op).at[0]),
             ARENA_ARRAY(e->memory, device_tile, op->operands.count)};

@@ -34,7 +34,7 @@ static result_shape shape_within(int_span capacity) {
                         ceil_div(capacity.at[columns], PATCH) * PATCH};
 }
 
-static bool is_in_registers(ir_value *tile) { return gpu_owners_of(gpu_root_of(tile)); }
+static bool is_in_registers(ir_value *tile) { return gpu_owners_of(gpu_root_of(tile)) == GPU_WARP; }
 
 static result_shape shape_of(emitter *e, ir_value *tile) {
   int_span capacity = gpu_root_of(tile) ? gpu_root_of(tile)->type->shape : (int_span){0};
@@ -106,7 +106,16 @@ static void store_sums(emitter *e, llvm_values sums, ir_value *to, result_shape 
   }
 }
 
+static bool moves_fragments(const ir_op *op) {
+  if (!ir_is(op, IR_LINALG_FILL) && !ir_is(op, IR_LINALG_COPY)) return false;
+  ir_value *from = ir_operand(op, 0), *to = ir_operand(op, 1);
+  return from->type->element == to->type->element && to->type->scalar.kind == DTYPE_F32 &&
+         (is_in_registers(to) || (ir_is_memref(from->type) && is_in_registers(from)));
+}
+
 kiln_status device_emit_fragments(emitter *e, const ir_op *op) {
+  if (!moves_fragments(op))
+    return diag_error(e->ctx->diag, op->loc, "this is no fill or copy of a warp's registers");
   ir_value *from = ir_operand(op, 0), *to = ir_operand(op, 1);
   result_shape s = shape_of(e, is_in_registers(to) ? to : from);
   llvm_values sums = VEC_NEW(e->memory, llvm_values, sum_count(e, s));

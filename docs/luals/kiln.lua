@@ -700,8 +700,9 @@ function Handle:map(to, options) end
 
 ---Computes a warp's contraction on tensor cores, with `mma.sync`. It sums products of `f16` or
 ---`bf16` in `f32`, and under `--allow=tf32` also of `f32`. Operands that were promoted, and
----whose sizes are multiples of 16, are read with `ldmatrix`; any others element by element. The
----result stays in registers across the loops that sum into it. It is a reordering step.
+---whose sizes are multiples of 16, are read with `ldmatrix`; any others element by element. In
+---a loop of blocks, the result stays in registers across the loops that sum into it. It is a
+---reordering step.
 function Handle:mma() end
 
 ---@class kiln.PromoteOptions

@@ -26,8 +26,9 @@ typedef struct {
 gpu_group gpu_owners_of(const ir_value *root) {
   const ir_attr *owners =
       root && ir_is(root->op, IR_MEMREF_ALLOCA) ? ir_op_attr(root->op, GPU_PRIVATE) : NULL;
-  return owners && owners->kind == IR_ATTR_STRING && ir_rank(root) ? gpu_mapping_named(owners->text)
-                                                                   : GPU_HOST;
+  if (!owners || owners->kind != IR_ATTR_STRING) return GPU_HOST;
+  gpu_group group = gpu_mapping_named(owners->text);
+  return ir_rank(root) > (group == GPU_WARP ? 2 : 0) ? group : GPU_HOST;
 }
 
 // Finding a run

@@ -30,14 +30,28 @@ static kiln_status read_options(entry_call *call) {
   return KILN_OK;
 }
 
-static kiln_status check_room(entry_call *call, ir_value *operand) {
-  int_span capacity;
-  if (!gpu_capacity(call->ctx, operand, &capacity))
-    return diag_error(call->diag, call->op->loc,
-                      "the size of the operand has no known bound; tile its loops first");
-  int64_t count = min_i64(ir_shape_count(capacity), INT64_MAX / GPU_WIDEST_ACCESS);
-  return gpu_check_shared(call->ctx, call->target, call->op,
-                          count * (int64_t)dtype_size(operand->type->scalar));
+static bool is_promoted(ir_value *operand) {
+  const ir_op *maker = gpu_uncast(operand)->op;
+  if (ir_is(maker, IR_TENSOR_INSERT_SLICE)) maker = slice_whole(maker)->op;
+  return gpu_is_collective(maker, GPU_COPY);
+}
+
+// An op needs all its inputs' tiles at once. Its result may be in registers by then.
+static kiln_status check_room(entry_call *call, size_t operand) {
+  const ir_op *op = call->op;
+  int64_t bytes = 0;
+  for (size_t i = 0; i < op->operands.count; i++) {
+    ir_value *value = ir_operand(op, i);
+    size_t inputs = linalg_inputs(op).count;
+    if (i != operand && (i >= inputs || operand >= inputs || !is_promoted(value))) continue;
+    int_span capacity;
+    if (!gpu_capacity(call->ctx, value, &capacity))
+      return diag_error(call->diag, op->loc,
+                        "the size of the operand has no known bound; tile its loops first");
+    bytes += min_i64(ir_shape_count(capacity), INT64_C(1) << 48) *
+             (int64_t)dtype_size(value->type->scalar);
+  }
+  return gpu_check_shared(call->ctx, call->target, op, bytes);
 }
 
 // A pad in the same launch that the operand is a slice of would fill shared memory a second time.
@@ -161,7 +175,7 @@ static kiln_status apply_promote(entry_call *call) {
     return diag_error(call->diag, op->loc,
                       "only a block or a warp shares memory; promote after mapping a loop to "
                       "those, and before mapping one to threads");
-  TRY(check_room(call, ir_operand(op, operand)));
+  TRY(check_room(call, operand));
   int_span order;
   TRY(reindex_operand_order(call, op, operand, call->args[ORDER], &order));
   promotion p = {call, call->rw, ir_map_projection(call->ctx, order.count, order)};

@@ -12,10 +12,14 @@ static bool still_fits(ir_context *ctx, const target_info *target, const ir_op *
   if (gpu_is_collective(op, GPU_MMA))
     return group == GPU_WARP && !gpu_product_of(ctx, op, &(gpu_product){0}) && !target->exact &&
            (ir_operand(op, 0)->type->scalar.width < 32 || target->allows_tf32);
-  return true;
+  return !gpu_is_collective(op, GPU_FRAGMENTS);
 }
 
 void gpu_review_mark(rewriter *rw, const target_info *target, ir_op *op) {
+  // What only the last stage can establish is not taken from the input.
+  static const char *const findings[] = {GPU_AHEAD, GPU_PENDING, GPU_PRIVATE};
+  for (size_t i = 0; i < COUNT_OF(findings); i++)
+    if (ir_op_attr(op, findings[i])) rewriter_set_attr(rw, op, findings[i], NULL);
   if (gpu_collective(op) && (target->kind != TARGET_CUDA || !still_fits(rw->ctx, target, op)))
     rewriter_set_attr(rw, op, GPU_COLLECTIVE, NULL);
 }
