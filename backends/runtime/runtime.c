@@ -10,9 +10,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+// One thread's part of a parallel loop. Others help with it once their own is done.
+typedef struct {
+  _Alignas(runtime_worker) _Atomic int64_t next; // The first trip that nobody has claimed.
+  int64_t end;
+} share;
+
 struct runtime {
   size_t threads;
   runtime_worker *workers;
+  share *shares;
   thread_pool *helpers; // NULL until the first parallel loop.
   runtime_check_handler checks;
   cuda_device *device;
@@ -23,12 +30,14 @@ runtime *runtime_create(size_t threads) {
   if (threads > RUNTIME_MAX_THREADS) threads = RUNTIME_MAX_THREADS;
   runtime *rt = malloc(sizeof *rt);
   runtime_worker *workers = aligned_alloc(_Alignof(runtime_worker), threads * sizeof *workers);
-  if (!rt || !workers) {
+  share *shares = aligned_alloc(_Alignof(share), threads * sizeof *shares);
+  if (!rt || !workers || !shares) {
     free(rt);
     free(workers);
+    free(shares);
     return NULL;
   }
-  *rt = (runtime){.threads = threads, .workers = workers};
+  *rt = (runtime){.threads = threads, .workers = workers, .shares = shares};
   for (size_t i = 0; i < threads; i++) workers[i] = (runtime_worker){.owner = rt};
   return rt;
 }
@@ -39,6 +48,7 @@ void runtime_destroy(runtime *rt) {
   thread_pool_destroy(rt->helpers);
   for (size_t i = 0; i < rt->threads; i++) workspace_destroy(&rt->workers[i].buffers);
   free(rt->workers);
+  free(rt->shares);
   free(rt);
 }
 
@@ -81,20 +91,17 @@ uint32_t kiln_runtime_check(runtime_worker *worker, uint32_t number, const runti
 }
 
 typedef struct {
-  _Atomic int64_t next; // The first trip that nobody has claimed.
-  int64_t trips;
   const runtime *rt;
+  size_t share_count;
   runtime_loop_body *body;
   const void *closure;
   const runtime_slot *constants;
-  pthread_mutex_t mutex; // Guards the rest.
-  int64_t failed_chunk;
+  pthread_mutex_t mutex; // Guards writing the rest.
+  _Atomic int64_t failed_chunk;
   runtime_error error;
 } parallel_loop;
 
-// Chunks are claimed in order and each claimed one runs, so the lowest that fails is among them.
 static void record_failure(parallel_loop *loop, int64_t chunk, runtime_error error) {
-  atomic_store_explicit(&loop->next, loop->trips, memory_order_relaxed);
   pthread_mutex_lock(&loop->mutex);
   if (chunk < loop->failed_chunk) {
     loop->failed_chunk = chunk;
@@ -103,20 +110,27 @@ static void record_failure(parallel_loop *loop, int64_t chunk, runtime_error err
   pthread_mutex_unlock(&loop->mutex);
 }
 
-// Chunks shrink with what is left: there are few of them, and the threads finish together.
-static void run_chunks(void *user, size_t thread) {
-  parallel_loop *loop = user;
-  runtime_worker *worker = &loop->rt->workers[thread];
-  worker->constants = loop->constants;
-  const int64_t shares = 2 * (int64_t)loop->rt->threads;
-  int64_t begin = atomic_load_explicit(&loop->next, memory_order_relaxed);
-  while (begin < loop->trips) {
-    int64_t end = begin + 1 + (loop->trips - begin - 1) / shares;
-    if (!atomic_compare_exchange_weak(&loop->next, &begin, end)) continue;
+// Chunks shrink with what is left: there are few of them, and the threads finish together. Only
+// those behind a failure are skipped, so the lowest that fails is found.
+static void run_share(parallel_loop *loop, runtime_worker *worker, share *s) {
+  int64_t begin = atomic_load_explicit(&s->next, memory_order_relaxed);
+  while (begin < s->end && begin < loop->failed_chunk) {
+    int64_t end = begin + 1 + (s->end - begin - 1) / 3;
+    if (!atomic_compare_exchange_weak(&s->next, &begin, end)) continue;
     uint32_t number = loop->body(worker, loop->closure, begin, end);
     if (number) record_failure(loop, begin, error_of(worker, number));
     begin = end;
   }
+}
+
+// A thread starts on the same trips in each loop, and mostly goes on with the next one. So it finds
+// in its cache what it wrote in the last loop, and what it has prefetched.
+static void run_shares(void *user, size_t thread) {
+  parallel_loop *loop = user;
+  runtime_worker *worker = &loop->rt->workers[thread];
+  worker->constants = loop->constants;
+  for (size_t i = 0; i < loop->share_count; i++)
+    run_share(loop, worker, &loop->rt->shares[(thread + i) % loop->share_count]);
 }
 
 uint32_t kiln_runtime_parallel(runtime_worker *worker, runtime_loop_body *body, const void *closure,
@@ -126,9 +140,14 @@ uint32_t kiln_runtime_parallel(runtime_worker *worker, runtime_loop_body *body, 
   if (shared && !rt->helpers) rt->helpers = thread_pool_create(rt->threads);
   if (!shared || !rt->helpers) return body(worker, closure, 0, trips);
 
+  int64_t count = trips < (int64_t)rt->threads ? trips : (int64_t)rt->threads;
+  for (int64_t i = 0, begin = 0; i < count; begin = rt->shares[i++].end) {
+    atomic_store_explicit(&rt->shares[i].next, begin, memory_order_relaxed);
+    rt->shares[i].end = begin + trips / count + (i < trips % count);
+  }
   parallel_loop loop = {
-      0, trips, rt, body, closure, worker->constants, PTHREAD_MUTEX_INITIALIZER, trips};
-  thread_pool_run(rt->helpers, run_chunks, &loop);
+      rt, (size_t)count, body, closure, worker->constants, PTHREAD_MUTEX_INITIALIZER, trips};
+  thread_pool_run(rt->helpers, run_shares, &loop);
   memcpy(worker->error_values, loop.error.values, sizeof loop.error.values);
   return loop.error.number;
 }
