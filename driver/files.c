@@ -82,6 +82,14 @@ void file_keep_stream(file_store *store, const char *path) {
   store->streams = store->blocks.count;
 }
 
+void file_drop_pages(const file_store *store, const void *part) {
+  for (size_t i = 0; i < store->blocks.count; i++) {
+    file_block block = store->blocks.at[i];
+    if (block.mapped && (uintptr_t)part - (uintptr_t)block.bytes < block.length)
+      (void)madvise(block.bytes, block.length, MADV_DONTNEED);
+  }
+}
+
 void file_store_adopt(file_store *store, void *block) {
   VEC_PUSH(&store->memory, store->blocks, (file_block){block});
 }

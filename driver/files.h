@@ -21,6 +21,8 @@ kiln_status file_map(file_store *store, diag_engine *diag, const char *path, con
 // If `path` is standard input or a pipe, which can be read only once, reads it now and keeps it for
 // the calls above, in this process and its children.
 void file_keep_stream(file_store *store, const char *path);
+// Gives back the memory of the mapped file that holds `part`, if any does. It stays readable.
+void file_drop_pages(const file_store *store, const void *part);
 // The store frees `block` when it is destroyed.
 void file_store_adopt(file_store *store, void *block);
 void file_store_destroy(file_store *store);

@@ -147,8 +147,11 @@ kiln_status values_bind(session *s, call *c) {
 
 // A mapped file lies in small pages of the page cache, unlike the arrays of a real caller.
 kiln_status values_own_arguments(session *s, call *c) {
-  for (size_t i = 0; i < c->arguments.count; i++)
+  for (size_t i = 0; i < c->arguments.count; i++) {
+    const void *mapped = c->arguments.at[i].data;
     TRY(value_make_owned(&s->diag, &c->arguments.at[i]));
+    file_drop_pages(&s->files, mapped);
+  }
   return KILN_OK;
 }
 
