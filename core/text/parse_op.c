@@ -289,8 +289,11 @@ static void bind_results(parser *p, result_names names, const ir_op *op) {
     bind(p, names.at[i].name, SPAN_PART(op->results, first, names.at[i].count), op->loc);
 }
 
+// NULL after a failure, and for an op that is ignored.
 static ir_op *parse_op_at(parser *p) {
   result_names names = parse_result_names(p);
+  if ((!p->op.def || p->op.def->kind == IR_MODULE) && parser_skip_transform(p)) return NULL;
+  size_t skipped = p->skipped_transforms;
   location *loc = location_of_next(p, p->ctx->memory);
   bool generic = p->next.kind == TOKEN_STRING;
   p->op = (op_in_progress){.loc = loc};
@@ -311,6 +314,8 @@ static ir_op *parse_op_at(parser *p) {
     parse_op_error(p, "'%s' takes %u region%s, not %zu", def->name, state.def->regions,
                    state.def->regions == 1 ? "" : "s", state.regions.count);
   if (p->failed) return NULL;
+  if (def->kind == IR_MODULE && p->skipped_transforms != skipped && !parser_keep_module(p, &state))
+    return NULL;
 
   ir_op *op = ir_op_create(p->ctx, &state);
   bind_results(p, names, op);
@@ -356,12 +361,14 @@ ir_op *parser_file(parser *p) {
   arena_mark mark = arena_save(p->ctx->scratch);
   ir_ops ops = {0};
   while (p->next.kind != TOKEN_END) {
-    if (p->next.kind == TOKEN_HASH || p->next.kind == TOKEN_BANG)
+    if (p->next.kind == TOKEN_HASH || p->next.kind == TOKEN_BANG) {
       parse_alias_definition(p);
-    else if (parse_peek(p, "{-#"))
+    } else if (parse_peek(p, "{-#")) {
       parser_file_metadata(p);
-    else
-      VEC_PUSH(&p->memory, ops, parse_op(p));
+    } else {
+      ir_op *op = parse_op(p);
+      if (op) VEC_PUSH(&p->memory, ops, op);
+    }
   }
   arena_restore(p->ctx->scratch, mark);
   parser_resolve_locations(p);

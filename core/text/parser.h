@@ -74,6 +74,8 @@ struct parser {
   byte_map resources;
   bool resources_indexed;
 
+  size_t skipped_transforms; // Ops of the Transform dialect, so far.
+
   op_in_progress op;
   ir_block *block; // That the op goes into; NULL at the top of the file.
   byte_map names;
@@ -152,6 +154,12 @@ uint64_t parser_scalar(parser *p, dtype type);
 const ir_attr *parser_dense(parser *p, const ir_type *type);
 const ir_attr *parser_dense_resource(parser *p, const ir_type *type);
 void parser_file_metadata(parser *p); // `{-# ... #-}`
+
+// parse_transform.c
+// If the next op is one of the Transform dialect, moves past it and all that it holds.
+bool parser_skip_transform(parser *p);
+// Of a module in which such ops were skipped. False if nothing is left of it.
+bool parser_keep_module(parser *p, ir_op_state *module);
 
 // parse_op.c
 ir_op *parser_file(parser *p);
