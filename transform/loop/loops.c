@@ -67,6 +67,23 @@ kiln_status loop_count_in_indices(entry_call *call, ir_op *loop) {
   return KILN_OK;
 }
 
+kiln_status loop_check_reach(entry_call *call, const ir_op *loop, int64_t trips) {
+  loop_range range = loop_range_of(call->ctx, loop, 0);
+  int64_t lower = range.lower->constant, upper = range.upper->constant, reach, span, unused;
+  if (!__builtin_mul_overflow(max_i64(range.step->constant, 1), trips, &reach) &&
+      !__builtin_sub_overflow(upper, lower, &span) &&
+      !__builtin_add_overflow(span, reach, &unused) &&
+      !__builtin_sub_overflow(span, reach, &unused) &&
+      !__builtin_add_overflow(lower, reach, &unused) &&
+      !__builtin_sub_overflow(upper, reach, &unused))
+    return KILN_OK;
+  return diag_error(
+      call->diag, loop->loc,
+      "the loop's bounds and step are too near the limits of a 64-bit index to look %" PRId64
+      " trips ahead; count from 0 in steps of 1",
+      trips);
+}
+
 ir_op *loop_split(rewriter *rw, ir_op *loop, size_t iv, const sym *end, const sym *resume) {
   loop_range range = loop_range_of(rw->ctx, loop, iv);
   rewriter_after(rw, loop);

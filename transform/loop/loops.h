@@ -11,6 +11,8 @@ ir_values loop_inline_trip(rewriter *rw, ir_op *loop, ir_values ivs, ir_values c
 
 // Makes an `scf.for` over integers count in `index`. Refuses one whose bounds may not fit.
 kiln_status loop_count_in_indices(entry_call *call, ir_op *loop);
+// Refuses a loop whose constant bounds or step overflow in a look `trips` trips ahead or back.
+kiln_status loop_check_reach(entry_call *call, const ir_op *loop, int64_t trips);
 
 // Ends induction variable `iv` at `end`, and returns a copy of the loop, behind it, that takes over
 // at `resume`. Handles hold both.

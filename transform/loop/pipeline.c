@@ -3,6 +3,7 @@
 // the trip `depth` ahead, and an epilogue loop not at all, so it runs for exactly the trips that it
 // did before. Tensors wait for their trip in a ring, scalars and vectors in carried values. Indices
 // and slices do not wait: each stage computes its own.
+#include "core/analysis/bounds.h"
 #include "core/ops/arith.h"
 #include "core/ops/tensor.h"
 #include "transform/gpu/distribute.h"
@@ -23,6 +24,7 @@ typedef struct {
   entry_call *call;
   ir_op *loop, *prologue;
   loop_range range;
+  const sym *reach; // What the prologue covers at most, and the main loop leaves of the range.
   int64_t depth, slots;
   int64_t ring_bytes; // Of the rings so far, as far as they are static.
   ptr_map bound;      // From each op that cannot run ahead to the op that is the reason.
@@ -141,11 +143,27 @@ static const sym *lead(const pipeline *p) {
   return sym_scale(p->call->ctx, p->range.step, p->depth);
 }
 
+// Whether the lead can be added to the lower bound, and taken from the upper, without overflow.
+static bool has_room(const pipeline *p) {
+  ir_context *ctx = p->call->ctx;
+  const sym *least = sym_int(ctx, INT64_MIN / 4), *most = sym_int(ctx, INT64_MAX / 4);
+  return bounds_prove_le(ctx, p->range.lower, most) && bounds_prove_le(ctx, least, p->range.upper);
+}
+
+static void build_reach(pipeline *p) {
+  rewriter *rw = p->call->rw;
+  p->reach = lead(p);
+  if (has_room(p)) return;
+  p->range.upper = sym_build_max(rw, p->range.lower, p->range.upper);
+  p->reach = sym_build_min(rw, p->reach, sym_sub(rw->ctx, p->range.upper, p->range.lower));
+}
+
 static void build_prologue(pipeline *p) {
   rewriter *rw = p->call->rw;
   rewriter_before(rw, p->loop);
+  build_reach(p);
   loop_range range = p->range;
-  range.upper = sym_build_min(rw, sym_add(rw->ctx, range.lower, lead(p)), range.upper);
+  range.upper = sym_build_min(rw, sym_add(rw->ctx, range.lower, p->reach), range.upper);
   p->prologue = scf_for(rw, range, (ir_values){0});
   rewriter_at_end(rw, ir_body(p->prologue));
   ir_mapping mapping = {0};
@@ -235,7 +253,7 @@ static ir_op *split_off_epilogue(pipeline *p) {
   rewriter *rw = p->call->rw;
   ir_context *ctx = rw->ctx;
   rewriter_before(rw, p->loop);
-  loop_range ahead = {p->range.lower, sym_sub(ctx, p->range.upper, lead(p)), p->range.step};
+  loop_range ahead = {p->range.lower, sym_sub(ctx, p->range.upper, p->reach), p->range.step};
   const sym *done = sym_build_product(rw, loop_build_trip_count(rw, ahead), ahead.step);
   return loop_split(rw, p->loop, 0, ahead.upper, sym_add(ctx, ahead.lower, done));
 }
@@ -276,6 +294,7 @@ static kiln_status apply_pipeline(entry_call *call) {
                       "further",
                       p.depth, MAX_DEPTH);
   TRY(loop_count_in_indices(call, p.loop));
+  TRY(loop_check_reach(call, p.loop, p.depth));
   p.range = loop_range_of(call->ctx, p.loop, 0);
   p.slots = max_i64(p.depth + 1, ring_dissolve_temporaries(rw, p.loop));
   for (size_t i = 0; i < p.loop->results.count; i++)

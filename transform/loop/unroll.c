@@ -66,6 +66,7 @@ static kiln_status apply_unroll(entry_call *call) {
         call->diag, loop->loc,
         "cannot unroll the whole loop: its number of trips is not constant; give a factor");
   TRY(check_size(call, loop, factor));
+  TRY(loop_check_reach(call, loop, factor));
   if (factor > 1) unroll_by(call->rw, loop, range.step, factor);
   return KILN_OK;
 }

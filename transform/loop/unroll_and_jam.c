@@ -94,6 +94,7 @@ static kiln_status apply_unroll_and_jam(entry_call *call) {
   if (loop_constant_trips(call->ctx, range, &trips)) factor = min_i64(factor, trips);
   TRY(check_nest(call, loop, inner, factor));
   if (factor < 2) return KILN_OK;
+  TRY(loop_check_reach(call, loop, factor));
 
   ir_op *rest = loop_group_trips(rw, loop, factor);
   if (rest) simplify_nested(rw, rest, SIMPLIFY_INDICES);
