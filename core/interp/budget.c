@@ -13,6 +13,7 @@ enum {
   BASE_WORK = 100000000,
   WORK_PER_OP = 50000,
   BYTES_PER_WORK = 16,
+  NEW_BLOCK_WORK = 4,
   COLLECTED_BYTES_PER_WORK = 64,
   BASE_SECONDS = 10,
   OPS_PER_SECOND = 200,
@@ -163,11 +164,13 @@ static void *allocate(void *user, void *block, size_t old_size, size_t new_size)
   }
   bool fits =
       new_size <= had || (new_size < HEAP_CEILING && b->heap_bytes + new_size < HEAP_CEILING);
-  header = fits ? realloc(header, sizeof *header + new_size) : NULL;
+  // If the system refuses, the script is not to blame, and no one may take it for a script's error.
+  header = fits ? memory_resize(header, 1, sizeof *header + new_size) : NULL;
   b->denied |= !header;
   if (header) {
     b->heap_bytes += new_size - had;
     if (new_size > had) b->work_left -= (int64_t)((new_size - had) / BYTES_PER_WORK);
+    if (!block) b->work_left -= NEW_BLOCK_WORK;
     if (!block) header->serial = old_size > LUA_TSTRING ? ++s->serial : 0;
   }
   // Raising an error or collecting is not allowed here, so have the hook run at once.

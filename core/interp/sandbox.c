@@ -6,7 +6,10 @@
 
 #include <lualib.h>
 
+// In instructions that take about as long.
 enum {
+  CALL_WORK = 8,
+  FLOAT_TEXT_WORK = 50,
   COROUTINE_WORK = 500, // A new thread counts its instructions from zero.
   PRINT_WORK = 200,
   COMPILED_BYTE_WORK = 4,
@@ -30,7 +33,10 @@ void sandbox_define_class(lua_State *L, const char *name, const luaL_Reg *method
   lua_pop(L, 1);
 }
 
-static int call_stock(lua_State *L) { return lua_tocfunction(L, lua_upvalueindex(1))(L); }
+static int call_stock(lua_State *L) {
+  session_of(L)->budget.work_left -= CALL_WORK;
+  return lua_tocfunction(L, lua_upvalueindex(1))(L);
+}
 
 static size_t string_length(lua_State *L, int index) {
   return lua_type(L, index) == LUA_TSTRING ? lua_rawlen(L, index) : 0;
@@ -44,6 +50,8 @@ static bool prints_as_address(lua_State *L, int index) {
 }
 
 const char *sandbox_to_string(lua_State *L, int index, size_t *length) {
+  if (lua_type(L, index) == LUA_TNUMBER)
+    budget_charge(L, lua_isinteger(L, index) ? CALL_WORK : FLOAT_TEXT_WORK);
   if (!prints_as_address(L, index)) return luaL_tolstring(L, index, length);
   lua_pushstring(L, luaL_typename(L, index));
   return lua_tolstring(L, -1, length);
@@ -168,11 +176,14 @@ static int string_format(lua_State *L) {
     c += strspn(c, "-+ #0123456789.");
     argument++;
     if (*c == 'p') script_error(L, "format", "`%%p` is not allowed: addresses differ between runs");
+    budget_charge(L, *c && strchr("aAeEfFgG", *c) ? FLOAT_TEXT_WORK : CALL_WORK);
     if (*c != 's' || argument > lua_gettop(L)) continue;
     sandbox_to_string(L, argument, NULL);
     lua_replace(L, argument);
   }
-  return charge_for_strings(L);
+  int results = charge_for_strings(L);
+  budget_charge(L, string_length(L, -1)); // A float may have hundreds of digits.
+  return results;
 }
 
 static void charge_for_range(lua_State *L, lua_Integer first, lua_Integer last) {
@@ -295,6 +306,7 @@ static const struct {
     {"_G", "ipairs", base_ipairs},
     {"_G", "load", base_load},
     {"_G", "loadfile", NULL},
+    {"_G", "pcall", call_stock},
     {"_G", "print", base_print},
     {"_G", "setmetatable", base_setmetatable},
     {"_G", "tonumber", charge_for_strings},
@@ -308,10 +320,13 @@ static const struct {
     {"string", "byte", charge_for_results},
     {"string", "dump", NULL},
     {"string", "format", string_format},
+    {"string", "lower", charge_for_strings},
     {"string", "pack", charge_for_strings},
     {"string", "packsize", charge_for_strings},
     {"string", "rep", string_rep},
+    {"string", "reverse", charge_for_strings},
     {"string", "unpack", charge_for_strings},
+    {"string", "upper", charge_for_strings},
     {"table", "concat", table_concat},
     {"table", "insert", table_insert},
     {"table", "move", table_move},
