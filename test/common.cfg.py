@@ -33,3 +33,5 @@ if shutil.which("ptxas"):
     config.available_features.add("ptxas")
 if lit_config.params.get("full"):
     config.available_features.add("full")
+if "KILN_SANITIZE:STRING=\n" not in (build / "CMakeCache.txt").read_text():
+    config.available_features.add("sanitized")

@@ -7,10 +7,11 @@
 #include <setjmp.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 // Nested regions, Lua, LLVM and compiled code all use the stack, and the user's limit may be small.
 // Only the pages that are touched cost anything.
-enum { STACK_BYTES = 256 << 20, LEAST_STACK_BYTES = 8 << 20 };
+enum { STACK_BYTES = 256 << 20, LEAST_STACK_BYTES = 8 << 20, STACKS_IN_ADDRESS_SPACE = 64 };
 enum { EXIT_REFUSED = 2, EXIT_BUG = 70 };
 
 typedef struct {
@@ -56,6 +57,13 @@ _Noreturn void guard_abandon(kiln_status status, const char *reason) {
 
 bool guard_is_active(void) { return innermost != NULL; }
 
+size_t large_stack_bytes(void) {
+  struct rlimit space;
+  if (getrlimit(RLIMIT_AS, &space) != 0) return STACK_BYTES;
+  int64_t share = (int64_t)(space.rlim_cur / STACKS_IN_ADDRESS_SPACE);
+  return (size_t)max_i64(min_i64(share, STACK_BYTES), LEAST_STACK_BYTES);
+}
+
 static bool run_on_stack_of(size_t bytes, void *(*work)(void *user), void *user) {
   pthread_attr_t attributes;
   pthread_t thread;
@@ -68,5 +76,6 @@ static bool run_on_stack_of(size_t bytes, void *(*work)(void *user), void *user)
 }
 
 bool run_on_large_stack(void *(*work)(void *user), void *user) {
-  return run_on_stack_of(STACK_BYTES, work, user) || run_on_stack_of(LEAST_STACK_BYTES, work, user);
+  return run_on_stack_of(large_stack_bytes(), work, user) ||
+         run_on_stack_of(LEAST_STACK_BYTES, work, user);
 }

@@ -20,5 +20,7 @@ guard_outcome guard_run(void (*work)(void *user), void *user);
 _Noreturn void guard_abandon(kiln_status status, const char *reason);
 bool guard_is_active(void);
 
+// For a thread that compiles. Smaller under a limit on the address space, to leave room for data.
+size_t large_stack_bytes(void);
 // Runs the work on a new thread with a large stack, and waits. False if none could be started.
 bool run_on_large_stack(void *(*work)(void *user), void *user);

@@ -6,10 +6,12 @@
 #include "driver/cli/timing.h"
 #include "driver/llvm_failures.h"
 
+#include <malloc.h>
 #include <math.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -44,7 +46,15 @@ static void *run_guarded(void *user) {
   return NULL;
 }
 
+// glibc reserves 64 MiB for each thread's heap, and takes a page for every block if it cannot.
+static void share_heap_if_confined(void) {
+  struct rlimit space;
+  if (getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY)
+    (void)mallopt(M_ARENA_MAX, 1);
+}
+
 static kiln_status work(job *j) {
+  share_heap_if_confined();
   if (!run_on_large_stack(run_guarded, j)) run_guarded(j);
   return j->status;
 }

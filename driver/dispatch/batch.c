@@ -9,9 +9,6 @@
 
 #include <pthread.h>
 
-// Nested regions, Lua and LLVM all use the stack. Only the pages that are touched cost anything.
-enum { STACK_BYTES = 256 << 20 };
-
 void batch_add(batch *b, ir_op *func, const ir_op *owner, const byte_map *symbols) {
   dispatch *d = ARENA_NEW(&b->memory, dispatch);
   *d = (dispatch){dispatch_source_of(&b->memory, func, symbols), owner, b->dispatches.count};
@@ -100,7 +97,7 @@ static void drain(batch *b, queue *q) {
   pthread_t *helpers = ARENA_ARRAY(&b->memory, pthread_t, jobs);
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, STACK_BYTES);
+  pthread_attr_setstacksize(&attributes, large_stack_bytes());
   pthread_mutex_init(&q->mutex, NULL);
   while (started + 1 < jobs && pthread_create(&helpers[started], &attributes, work, q) == 0)
     started++;
