@@ -21,16 +21,17 @@ typedef struct file_block {
 
 enum { STREAM_FIRST_CAPACITY = 1 << 16 };
 
-// A pipe or a device tells no size, and may never end.
-static const size_t STREAM_MAX_BYTES = (size_t)4 << 30;
+// Of what is read rather than mapped. A pipe or a device tells no size, and may never end.
+enum { MAX_FILE_GIB = 64, MAX_STREAM_GIB = 4, GIB_BITS = 30 };
 
 // These three return an `errno` value, or 0.
 static int read_to_end(int fd, size_t known_size, file_block *block) {
+  if (known_size > (size_t)MAX_FILE_GIB << GIB_BITS) return EFBIG;
   size_t capacity = known_size + STREAM_FIRST_CAPACITY;
   block->bytes = memory_resize(NULL, capacity, 1);
   for (;;) {
     if (block->length + 1 == capacity) {
-      if (capacity >= known_size + STREAM_MAX_BYTES) return EFBIG;
+      if (capacity >= known_size + ((size_t)MAX_STREAM_GIB << GIB_BITS)) return EFBIG;
       capacity *= 2;
       block->bytes = memory_resize(block->bytes, capacity, 1);
     }
@@ -101,6 +102,10 @@ static kiln_status load(file_store *store, diag_engine *diag, const char *path,
   file_block block = kept ? *kept : (file_block){0};
   int failure = kept ? kept->failure : load_path(path, may_map, &block);
   if (!kept) VEC_PUSH(&store->memory, store->blocks, block);
+  if (failure == EFBIG)
+    return diag_invalid(diag, where,
+                        "'%s' is too large: the limit is %d GiB for a file, and %d GiB for a pipe",
+                        name, MAX_FILE_GIB, MAX_STREAM_GIB);
   if (failure) return diag_invalid(diag, where, "cannot read '%s': %s", name, strerror(failure));
   source_file *file = ARENA_NEW(&store->memory, source_file);
   *file = (source_file){arena_format(&store->memory, "%s", name), block.bytes, block.length};

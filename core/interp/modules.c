@@ -4,6 +4,7 @@
 #include "core/interp/session.h"
 
 #include "core/interp/monitor.h"
+#include "core/support/encoding.h"
 #include "core/support/suggest.h"
 
 #include <limits.h>
@@ -25,8 +26,12 @@ static const char *add_source(session *s, script_source source) {
 
 static void load_text(lua_State *L, const source_file *file, const char *name,
                       const char *prologue) {
-  const char *text = file->text, *end = text + file->length;
-  if (end - text >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0) text += 3;
+  const char *fault = encoding_fault(file);
+  if (fault) {
+    lua_pushfstring(L, "%s:1: %s", name + 1, fault);
+    lua_error(L);
+  }
+  const char *end = file->text + file->length, *text = encoding_skip_mark(file->text, end);
   bool shebang = end - text >= 2 && memcmp(text, "#!", 2) == 0;
   lua_pushfstring(L, "%s%s", prologue, shebang ? "--" : "");
   lua_pushlstring(L, text, (size_t)(end - text));

@@ -4,6 +4,7 @@
 #include "core/text/parser.h"
 
 #include "core/ir/verify.h"
+#include "core/support/encoding.h"
 #include "core/text/text.h"
 
 ir_context *parse_context(parser *p) { return p->ctx; }
@@ -194,12 +195,7 @@ static const char *wrong_encoding(const source_file *file) {
     return "this is a binary ONNX model, and kiln reads MLIR text; convert it with "
            "`iree-import-onnx FILE -o OUT.mlir`, which `pip install iree-base-compiler[onnx]` "
            "provides";
-  bool wide_ascii = file->length >= 4 && !file->text[0] != !file->text[1] &&
-                    !file->text[0] == !file->text[2] && !file->text[1] == !file->text[3];
-  if (wide_ascii || starts_with(file, "\xFF\xFE") || starts_with(file, "\xFE\xFF"))
-    return "this file is in UTF-16, and kiln reads UTF-8; convert it with `iconv -f UTF-16 -t "
-           "UTF-8`";
-  return NULL;
+  return encoding_fault(file);
 }
 
 kiln_status text_parse(ir_context *ctx, const source_file *file, ir_op **out_module) {
@@ -213,7 +209,7 @@ kiln_status text_parse(ir_context *ctx, const source_file *file, ir_op **out_mod
 
   const char *text = file->length ? file->text : "";
   parser p = {.ctx = ctx, .file = file, .end = text + file->length, .line = 1};
-  p.begin = p.counted = p.line_start = text + (starts_with(file, "\xEF\xBB\xBF") ? 3 : 0);
+  p.begin = p.counted = p.line_start = encoding_skip_mark(text, p.end);
   lex_seek(&p, p.begin);
   ir_op *module = parser_file(&p);
   TRY(finish(&p));

@@ -3,6 +3,8 @@
 #include "driver/cli/session.h"
 #include "driver/outputs.h"
 
+#include "core/support/render.h"
+
 #include <signal.h>
 #include <stdio.h>
 
@@ -16,14 +18,16 @@ void session_show(strbuf *text) {
 
 void session_show_messages(session *s) {
   strbuf text = {0};
+  renderer r = {0};
   bool hidden = false;
   for (size_t i = 0; i < diag_count(&s->diag); i++) {
     const diagnostic *message = &s->diag.messages.at[i];
     // A located note belongs to the message before it.
     if (message->severity != DIAG_NOTE || !message->where.file)
       hidden = message->severity == DIAG_REMARK && !s->diag.wants_remarks;
-    if (!hidden) diag_render_one(message, &text);
+    if (!hidden) render_message(&r, message, &text);
   }
+  renderer_destroy(&r);
   diag_truncate(&s->diag, 0);
   session_show(&text);
 }

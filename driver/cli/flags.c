@@ -1,6 +1,7 @@
 // flags.c: see flags.h. A flag that is given twice keeps its last value, unless it makes a list.
 #include "driver/cli/flags.h"
 
+#include "core/support/encoding.h"
 #include "core/support/suggest.h"
 #include "driver/check/program.h"
 #include "driver/compare/hard_data.h"
@@ -374,19 +375,17 @@ static kiln_status parse_flag_line(parser *p, const char *line) {
 
 static kiln_status read_flag_file(parser *p, const flag_def *flag, const char *path, void *field) {
   (void)flag, (void)field;
-  static const char byte_order_mark[] = "\xef\xbb\xbf";
   if (p->depth == MAX_FLAG_FILE_DEPTH)
     return diag_invalid(p->diag, p->where, "flag files are nested more than %d deep", p->depth);
   const source_file *file;
   TRY(file_read(p->files, p->diag, path, p->where, &file));
+  TRY(encoding_check(p->diag, file));
   if (strlen(file->text) != file->length)
-    return diag_invalid(p->diag, p->where,
-                        "'%s' holds zero bytes, as UTF-16 does; save it as UTF-8 text", path);
+    return diag_invalid(p->diag, p->where, "'%s' holds zero bytes, so it is no flag file", path);
   parser inner = *p;
   inner.folder = path_folder(p->memory, path);
   inner.depth++;
-  const char *at = file->text;
-  if (strncmp(at, byte_order_mark, strlen(byte_order_mark)) == 0) at += strlen(byte_order_mark);
+  const char *at = encoding_skip_mark(file->text, file->text + file->length);
   for (uint32_t line = 1; *at; line++) {
     const char *end = at + strcspn(at, "\r\n");
     inner.where = arena_copy(p->memory, &(location){file, line}, 1, sizeof(location));

@@ -6,6 +6,7 @@
 
 #include "backends/cuda/cuda.h"
 #include "core/support/guard.h"
+#include "core/support/render.h"
 #include "core/support/suggest.h"
 #include "driver/files.h"
 #include "driver/llvm_failures.h"
@@ -62,9 +63,11 @@ static void run_request(void *user) {
   request *r = user;
   kiln_context *c = r->context;
   r->status = r->run(c, r);
+  renderer shown = {0};
   for (size_t i = 0; i < diag_count(&c->diag); i++)
     if (c->diag.messages.at[i].severity != DIAG_REMARK)
-      diag_render_one(&c->diag.messages.at[i], &c->message);
+      render_message(&shown, &c->diag.messages.at[i], &c->message);
+  renderer_destroy(&shown);
 }
 
 static kiln_status give_up(kiln_context *c, kiln_status status, const char *reason) {

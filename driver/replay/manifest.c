@@ -3,6 +3,7 @@
 #include "driver/replay/manifest.h"
 
 #include "backends/cuda/cuda.h"
+#include "core/support/encoding.h"
 
 #include <ctype.h>
 #include <jansson.h>
@@ -324,8 +325,10 @@ static kiln_status read_root(reader *r, const json_t *root, bundle *b, bundle_la
 
 kiln_status manifest_read(diag_engine *diag, arena *memory, const source_file *file, bundle *b,
                           bundle_layout *layout) {
+  TRY(encoding_check(diag, file));
+  const char *end = file->text + file->length, *text = encoding_skip_mark(file->text, end);
   json_error_t error;
-  json_t *root = json_loadb(file->text, file->length, JSON_REJECT_DUPLICATES, &error);
+  json_t *root = json_loadb(text, (size_t)(end - text), JSON_REJECT_DUPLICATES, &error);
   if (!root) {
     location where = {file, (uint32_t)max_i64(error.line, 1), (uint32_t)max_i64(error.column, 0)};
     return diag_invalid(diag, &where, "this is not JSON: %s", error.text);

@@ -1,6 +1,8 @@
 // entries.c: see entries.h. Fields that this version does not know are ignored.
 #include "driver/tune/entries.h"
 
+#include "core/support/encoding.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <jansson.h>
@@ -102,8 +104,12 @@ kiln_status entries_read(arena *memory, diag_engine *diag, const source_file *fi
                          tuning_entries *entries, size_t *out_length) {
   reader r = {memory, diag, {file, 1}};
   *out_length = file->length;
+  TRY(encoding_check(diag, file));
   for (size_t start = 0, length; start < file->length; start += length + 1, r.where.line++) {
-    const char *text = file->text + start, *end = memchr(text, '\n', file->length - start);
+    // Joined files have a mark each.
+    const char *text = encoding_skip_mark(file->text + start, file->text + file->length);
+    start = (size_t)(text - file->text);
+    const char *end = memchr(text, '\n', file->length - start);
     length = end ? (size_t)(end - text) : file->length - start;
     if (strspn(text, " \t\r") >= length) continue;
     json_error_t error;

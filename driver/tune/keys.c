@@ -2,6 +2,7 @@
 #include "driver/tune/keys.h"
 
 #include "core/ops/func.h"
+#include "core/support/encoding.h"
 #include "core/text/text.h"
 
 enum { HASHED_ELEMENTS = 16 };
@@ -39,13 +40,22 @@ const char *key_with_name(arena *memory, const char *key, const dispatch_source 
   return hash_finish(memory, &text);
 }
 
+// The same however the file was saved: without a mark, and with one LF after each line.
+static const char *hash_script(arena *memory, const source_file *file) {
+  const char *end = file->text + file->length;
+  strbuf text = {0};
+  for (const char *at = encoding_skip_mark(file->text, end); at < end; at++)
+    if (*at != '\r' || at + 1 == end || at[1] != '\n') strbuf_putc(&text, *at);
+  if (text.length && end[-1] != '\n') strbuf_putc(&text, '\n');
+  return hash_finish(memory, &text);
+}
+
 static const char *hash_file(tuning_keys *k, const char *path) {
   const script_options *script = k->script;
-  if (str_equal(path, SCRIPT))
-    return hash_of(k->memory, script->source->text, script->source->length);
+  if (str_equal(path, SCRIPT)) return hash_script(k->memory, script->source);
   if (!str_equal(path, LIBRARY)) {
     const source_file *file = script_look_up(k->memory, script->folder, path).file;
-    return file ? hash_of(k->memory, file->text, file->length) : "absent";
+    return file ? hash_script(k->memory, file) : "absent";
   }
   strbuf text = {0};
   for (const script_module *m = script->library; m->name; m++)
