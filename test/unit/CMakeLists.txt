@@ -21,7 +21,7 @@ foreach(test IN LISTS tests)
 endforeach()
 
 # These are users of libkiln. It comes first, so that its functions are the ones they find.
-set_property(TARGET unit-api PROPERTY LINK_LIBRARIES libkiln unit_support llvm_shared)
+set_property(TARGET unit-api unit-cycles PROPERTY LINK_LIBRARIES libkiln unit_support llvm_shared)
 add_executable(example-embed EXCLUDE_FROM_ALL "${PROJECT_SOURCE_DIR}/examples/embed.c")
 set_target_properties(example-embed PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/unit")
 target_link_libraries(example-embed PRIVATE libkiln)
