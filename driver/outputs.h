@@ -1,7 +1,8 @@
 // outputs.h: writes a set of files, all or none.
-// Each is written beside its place under a hidden name, and all are renamed once the last byte of
-// the last one is out. A pipe or a device cannot be taken back, so those come after the files have
-// been written and before they are renamed.
+// Each is written beside its place without a name, and all are renamed once the last byte of the
+// last one is out; if one cannot be, the earlier ones are taken back. A pipe or a device cannot be,
+// so those come after the files have been written and before they are renamed. A kill leaves each
+// file old or new. Nothing is synced, so this does not hold if the machine itself goes down.
 #pragma once
 
 #include "core/support/diag.h"

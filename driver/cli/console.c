@@ -5,8 +5,10 @@
 
 #include "core/support/render.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <unistd.h>
 
 enum { EXIT_MISMATCH = 1, EXIT_REFUSED = 2, EXIT_BUG = 70 };
 
@@ -41,10 +43,17 @@ kiln_status session_write(session *s) {
   return status;
 }
 
+// The next file to be opened would become a stream that is closed. Its stand-in is as useless.
+static void plug_closed_streams(void) {
+  for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+    if (fcntl(fd, F_GETFD) < 0) (void)open("/", O_PATH);
+}
+
 int session_main(kiln_status (*run)(char *const *words), int argc, char **argv) {
   // A closed pipe or a file size limit then fails the write, which cleans up and says so.
   (void)signal(SIGPIPE, SIG_IGN);
   (void)signal(SIGXFSZ, SIG_IGN);
+  plug_closed_streams();
 
   switch (run(argv + (argc > 0))) {
   case KILN_OK: return 0;

@@ -191,8 +191,8 @@ kiln_status command_tune(session *s) {
   tuning_run t = {s, clock_seconds()};
   kiln_status status = tune(&t);
   tuner_destroy(t.tuner);
-  writer_close(&t.writer);
+  kiln_status closed = writer_close(&t.writer, &s->diag);
   samples_destroy(&t.samples);
   call_destroy(&t.call);
-  return status;
+  return status == KILN_OK ? closed : status;
 }

@@ -23,13 +23,30 @@ static const double RADIUS = 4.5, LINE_HEIGHT = 14, LETTER_WIDTH = 6.9, INSET = 
 #define REORDERED "#1f6fb2"
 #define IN_ORDER "#c2571a"
 
+// The bytes of the character at `text`; 0 if that is no UTF-8, or one that XML forbids.
+static size_t character_length(const unsigned char *text) {
+  static const uint32_t least[] = {[2] = 0x80, 0x800, 0x10000};
+  if (*text < 0x80) return *text >= ' ' || *text == '\n';
+  if (*text < 0xc0 || *text >= 0xf8) return 0;
+  size_t length = *text < 0xe0 ? 2 : *text < 0xf0 ? 3 : 4;
+  uint32_t code = *text & (0x7fU >> length);
+  for (size_t i = 1; i < length; i++) {
+    if ((text[i] & 0xc0) != 0x80) return 0;
+    code = code << 6 | (text[i] & 0x3f);
+  }
+  bool is_forbidden = (code >= 0xd800 && code < 0xe000) || code >> 1 == 0x7fff || code > 0x10ffff;
+  return code < least[length] || is_forbidden ? 0 : length;
+}
+
 static void write_escaped(const char *text, strbuf *out) {
-  for (; *text; text++) {
-    unsigned char c = (unsigned char)*text;
-    if (c == '<' || c == '>' || c == '&')
-      strbuf_printf(out, "&#%d;", c);
+  for (size_t length; *text; text += length ? length : 1) {
+    length = character_length((const unsigned char *)text);
+    if (!length)
+      strbuf_printf(out, "\\x%02x", (unsigned char)*text);
+    else if (strchr("<>&", *text))
+      strbuf_printf(out, "&#%d;", *text);
     else
-      strbuf_putc(out, c < ' ' && c != '\n' ? ' ' : *text);
+      strbuf_append(out, text, length);
   }
 }
 

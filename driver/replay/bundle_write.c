@@ -1,4 +1,5 @@
 // bundle_write.c: fills a hidden folder beside the bundle's place, and then renames it.
+// The folder that it replaces is not touched before that, so a kill finds one or the other whole.
 #include "driver/replay/manifest.h"
 
 #include "driver/data/npy.h"
@@ -79,49 +80,74 @@ static kiln_status fill(writer *w, const bundle *b) {
 
 // Replacing
 
-// Removes the modules and data that the bundle in `folder` lists, which would mislead in a new one.
-static void empty_out(const char *folder) {
+// The functions that return an `int` return an `errno` value, or 0.
+
+// For a file system without links.
+static int copy_file(const char *from, const char *to, mode_t mode) {
   file_store files = {0};
   diag_engine ignored = {0};
-  path_list own = bundle_files(&files, &ignored, folder);
-  for (size_t i = 0; i < own.count; i++) (void)unlink(own.at[i]);
+  const source_file *file;
+  kiln_status status = file_map(&files, &ignored, from, NULL, &file);
+  if (status == KILN_OK)
+    status = output_write_all(
+        &ignored, (output_files){&(output_file){to, .body = {file->text, file->length}}, 1});
+  if (status == KILN_OK) (void)chmod(to, mode & ACCESSPERMS);
   diag_destroy(&ignored);
   file_store_destroy(&files);
+  return status == KILN_OK ? 0 : EIO;
 }
 
-// Moves what `to` lacks there, such as a user's notes or other scripts.
-static void rescue(writer *w, const char *from, const char *to) {
-  path_list names = folder_list(&w->memory, from);
-  for (size_t i = 0; i < names.count; i++) {
-    const char *old = arena_format(&w->memory, "%s/%s", from, names.at[i]);
-    const char *place = arena_format(&w->memory, "%s/%s", to, names.at[i]);
-    struct stat was, is;
-    if (lstat(place, &is) != 0)
-      (void)rename(old, place);
-    else if (S_ISDIR(is.st_mode) && lstat(old, &was) == 0 && S_ISDIR(was.st_mode))
-      rescue(w, old, place);
+// The list's paths have a `/./` where the modules lie in the bundle's own folder.
+static bool is_listed(arena *memory, path_list paths, const char *path) {
+  for (size_t i = 0; i < paths.count; i++) {
+    const char *listed = paths.at[i], *dot = strstr(listed, "/./");
+    if (dot) listed = arena_format(memory, "%.*s%s", (int)(dot - listed), listed, dot + 2);
+    if (str_equal(listed, path)) return true;
   }
+  return false;
 }
 
-// Returns an `errno` value, or 0.
+// Gives `to` what it lacks of `from`, such as a user's notes, but none of the files in `except`.
+static int carry_over(writer *w, const char *from, const char *to, path_list except) {
+  struct stat was, is;
+  if (lstat(from, &was) != 0) return errno;
+  bool is_taken = lstat(to, &is) == 0;
+  if (is_taken && S_ISDIR(is.st_mode) != S_ISDIR(was.st_mode)) return EEXIST;
+  if (!S_ISDIR(was.st_mode)) {
+    if (is_taken || is_listed(&w->memory, except, from)) return 0;
+    if (linkat(AT_FDCWD, from, AT_FDCWD, to, 0) == 0) return 0;
+    return errno != ENOSPC && S_ISREG(was.st_mode) ? copy_file(from, to, was.st_mode) : errno;
+  }
+  if (access(from, R_OK) != 0 || (!is_taken && mkdir(to, was.st_mode | S_IRWXU) != 0)) return errno;
+  path_list names = folder_list(&w->memory, from);
+  int failure = 0;
+  for (size_t i = 0; i < names.count && !failure; i++)
+    failure = carry_over(w, arena_format(&w->memory, "%s/%s", from, names.at[i]),
+                         arena_format(&w->memory, "%s/%s", to, names.at[i]), except);
+  return failure;
+}
+
+// The modules and data that the old bundle lists would mislead in the new one.
+static int keep_users_files(writer *w, const char *folder) {
+  file_store files = {0};
+  diag_engine ignored = {0};
+  int failure = carry_over(w, folder, w->fresh, bundle_files(&files, &ignored, folder));
+  diag_destroy(&ignored);
+  file_store_destroy(&files);
+  return failure;
+}
+
 static int put_in_place(writer *w, const char *folder) {
   if (rename(w->fresh, folder) == 0) return 0;
   if ((errno != ENOTEMPTY && errno != EEXIST) || !bundle_is_at(folder)) return errno;
-  if (renameat2(AT_FDCWD, w->fresh, AT_FDCWD, folder, RENAME_EXCHANGE) == 0) {
-    empty_out(w->fresh);
-    rescue(w, w->fresh, folder);
-    return 0;
-  }
-  // Not every file system can exchange.
-  if (rename(folder, w->stale) != 0) return errno;
-  int failure = rename(w->fresh, folder) == 0 ? 0 : errno;
-  if (failure) {
-    (void)rename(w->stale, folder);
+  int failure = keep_users_files(w, folder);
+  if (failure || renameat2(AT_FDCWD, w->fresh, AT_FDCWD, folder, RENAME_EXCHANGE) == 0)
     return failure;
-  }
-  empty_out(w->stale);
-  rescue(w, w->stale, folder);
-  return 0;
+  // Not every file system can exchange.
+  if ((errno != EINVAL && errno != ENOSYS) || rename(folder, w->stale) != 0) return errno;
+  failure = rename(w->fresh, folder) == 0 ? 0 : errno;
+  if (failure && rename(w->stale, folder) != 0) w->staging = NULL; // It has the only copy.
+  return failure;
 }
 
 static kiln_status refuse(diag_engine *diag, const char *folder, int failure) {

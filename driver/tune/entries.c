@@ -135,14 +135,18 @@ static kiln_status refuse_writing(const tuning_writer *w, diag_engine *diag) {
   return diag_invalid(diag, NULL, "cannot write '%s': %s", w->path, strerror(errno));
 }
 
+// Takes back the part of a line that a full disk has let through: files are joined with `cat`.
 static kiln_status append(const tuning_writer *w, diag_engine *diag, const char *text,
                           size_t length) {
-  while (length) {
-    ssize_t written = write(w->fd, text, length);
-    if (written < 0 && errno == EINTR) continue;
-    if (written < 0) return refuse_writing(w, diag);
-    text += written;
-    length -= (size_t)written;
+  off_t start = lseek(w->fd, 0, SEEK_END);
+  for (size_t done = 0; done < length;) {
+    ssize_t written = write(w->fd, text + done, length - done);
+    if (written > 0) done += (size_t)written;
+    if (written >= 0 || errno == EINTR) continue;
+    kiln_status status = refuse_writing(w, diag);
+    if (start >= 0 && ftruncate(w->fd, start) != 0)
+      diag_note(diag, NULL, "its last line may be cut off");
+    return status;
   }
   return KILN_OK;
 }
@@ -201,7 +205,8 @@ kiln_status writer_add(const tuning_writer *w, diag_engine *diag, const tuning_e
   return status;
 }
 
-void writer_close(tuning_writer *w) {
-  if (w->path && w->fd >= 0) close(w->fd);
+kiln_status writer_close(tuning_writer *w, diag_engine *diag) {
+  kiln_status status = w->path && w->fd >= 0 && close(w->fd) ? refuse_writing(w, diag) : KILN_OK;
   *w = (tuning_writer){0};
+  return status;
 }

@@ -57,4 +57,4 @@ typedef struct {
 kiln_status writer_open(diag_engine *diag, const char *path, const source_file *known,
                         size_t length, tuning_writer *out);
 kiln_status writer_add(const tuning_writer *w, diag_engine *diag, const tuning_entry *entry);
-void writer_close(tuning_writer *w);
+kiln_status writer_close(tuning_writer *w, diag_engine *diag);
