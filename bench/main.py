@@ -14,7 +14,16 @@ from harness.report import Report
 from peers import PEERS
 
 USUAL = ["kernels", "sizes", "models", "dynamic", "peak", "types", "latency"]
-ON_REQUEST = ["compile", "reductions", "attention", "tutorial", "scaling", "tuning", "gpu"]
+ON_REQUEST = [
+    "compile",
+    "loading",
+    "reductions",
+    "attention",
+    "tutorial",
+    "scaling",
+    "tuning",
+    "gpu",
+]
 SUITES = {name: importlib.import_module(f"suites.{name}") for name in USUAL + ON_REQUEST}
 
 

@@ -18,7 +18,8 @@ enum { GAP = 1 };
 enum { GAP = 0 };
 #endif
 
-enum { ALIGNMENT = 16, SMALLEST_CHUNK = 16 << 10, LARGEST_CHUNK = 4 << 20 };
+enum { ALIGNMENT = 16, SMALLEST_CHUNK = 16 << 10, LARGE_CHUNK = 4 << 20, LARGEST_CHUNK = 64 << 20 };
+enum { BLOCKS_IN_CHUNK = 8 }; // Of a model's weights, say, so that the unused end is a small part.
 
 struct arena_chunk {
   struct arena_chunk *previous;
@@ -50,7 +51,7 @@ void *memory_resize(void *block, size_t count, size_t size) {
 
 static struct arena_chunk *allocate_chunk(size_t size) {
   size_t bytes = sizeof(struct arena_chunk) + size;
-  if (size < LARGEST_CHUNK) return memory_resize(NULL, 1, bytes);
+  if (size < LARGE_CHUNK) return memory_resize(NULL, 1, bytes);
   void *chunk;
   if (posix_memalign(&chunk, HUGE_PAGE_BYTES, bytes) != 0) memory_exhausted();
   memory_prefer_huge_pages(chunk, bytes);
@@ -63,7 +64,10 @@ static void add_chunk(arena *a, size_t needed) {
     a->spare = NULL;
   } else {
     size_t size = a->reserved < SMALLEST_CHUNK ? SMALLEST_CHUNK : a->reserved;
-    if (size > LARGEST_CHUNK) size = LARGEST_CHUNK;
+    size_t most =
+        needed < LARGEST_CHUNK / BLOCKS_IN_CHUNK ? needed * BLOCKS_IN_CHUNK : LARGEST_CHUNK;
+    if (most < LARGE_CHUNK) most = LARGE_CHUNK;
+    if (size > most) size = most;
     if (size < needed) size = needed;
     chunk = allocate_chunk(size);
     chunk->size = size;
