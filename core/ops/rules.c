@@ -111,7 +111,8 @@ kiln_status rule_symbol_table(ir_context *ctx, const ir_op *op) {
     const ir_op *first = ptr_map_get(&defined, name);
     if (first) {
       kiln_status status = diag_error(ctx->diag, member->loc, "@%s is defined twice", name->text);
-      diag_note(ctx->diag, first->loc, "the first definition is here");
+      diag_note(ctx->diag, first->loc,
+                "the first definition is here; if this is a dump of several passes, keep one");
       return status;
     }
     ptr_map_put(ctx->scratch, &defined, name, member);

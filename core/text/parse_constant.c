@@ -150,6 +150,8 @@ static void parse_nested_elements(parser *p, element_sink *sink, size_t dim) {
 
 static const ir_attr *parse_elements(parser *p, const ir_type *type, size_t text_length) {
   size_t count = element_count(type);
+  if (token_is(p->next, "...") || token_is(p->next, "\"...\""))
+    parse_error(p, ELIDED_CONSTANT_MESSAGE);
   if (p->next.kind == TOKEN_STRING) return parse_hex_elements(p, type);
   if (!count && parse_peek(p, ">")) return ir_attr_splat(p->ctx, type, 0);
   if (!parse_peek(p, "[")) return ir_attr_splat(p->ctx, type, parser_scalar(p, type->scalar));
