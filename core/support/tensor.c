@@ -5,6 +5,8 @@
 
 #include <stdlib.h>
 
+#define MAX_TENSOR_BYTES (INT64_C(1) << 39)
+
 static kiln_status refuse_shape(diag_engine *diag, const host_tensor *tensor, const char *why) {
   strbuf type = {0};
   tensor_print_type(tensor, &type);
@@ -23,7 +25,7 @@ kiln_status tensor_create(diag_engine *diag, dtype type, int_span shape, host_te
   int64_t bytes = int_span_find(shape, 0) < 0 ? (int64_t)dtype_size(type) : 0;
   for (size_t i = 0; i < shape.count; i++) {
     if (shape.at[i] < 0) return refuse_shape(diag, out, "an extent is negative");
-    if (__builtin_mul_overflow(bytes, shape.at[i], &bytes) || bytes > INT64_C(1) << 39)
+    if (__builtin_mul_overflow(bytes, shape.at[i], &bytes) || bytes > MAX_TENSOR_BYTES)
       return refuse_shape(diag, out, "it is too large");
   }
   // `calloc` leaves the pages of a large tensor untouched until they are used.
