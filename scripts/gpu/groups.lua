@@ -113,6 +113,22 @@ function M.reduce(op, target, count, run)
   if not kiln.try(down_columns, op, target, count, run) then threads.spread(op, target) end
 end
 
+---@param op kiln.Handle
+---@return boolean # Whether it is a reduction whose rounding depends on its order.
+local function rounds(op)
+  local combiners = op:is(kiln.match.reduction()) and op:combiners()
+  return combiners and combiners[1].reorders or false
+end
+
+---A row that is divided by a sum, which the threads have reordered anyway, shares its reciprocal.
+---@param op kiln.Handle
+local function share_reciprocal(op)
+  local along = shapes.result_loop(op)
+  if along and shapes.extent(along) > threads.UNROLLED and #op:producers(rounds) > 0 then
+    kiln.try(op.share_reciprocal, op, along.name)
+  end
+end
+
 ---Schedules all that is still waiting in a loop of warps or blocks.
 ---@param loop kiln.Handle
 ---@param target kiln.Target
@@ -123,7 +139,10 @@ function M.finish(loop, target, count)
     if is_long and layout.may_reorder(op, target) then kiln.try(M.reduce, op, target, count) end
   end
   for _, op in ipairs(bodies.last_first(loop:find(threads.waiting))) do
-    if #op == 1 and op:is(threads.waiting) then kiln.try(threads.spread, op, target) end
+    if #op == 1 and op:is(threads.waiting) then
+      share_reciprocal(op)
+      kiln.try(threads.spread, op, target)
+    end
   end
 end
 
