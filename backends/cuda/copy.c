@@ -39,11 +39,13 @@ static bool is_contiguous(const copy *c, size_t input, size_t dim) {
   return own >= 0 && ir_operand(c->op, input)->type->strides.at[own] == 1;
 }
 
+// The stride of a unit dimension says nothing of alignment. Places in the padding stay off it, so
+// that even a `cp.async` of no bytes has an aligned source.
 static tile_place place_in_input(const copy *c, size_t input, const tile_place *place) {
   tile_place own = {0};
   for (size_t dim = 0; dim < c->extents.count; dim++) {
     int64_t at = input_dim(c, input, dim);
-    if (at < 0) continue;
+    if (at < 0 || ir_operand(c->op, input)->type->shape.at[at] == 1) continue;
     own.varying[at] = place->varying[dim];
     own.constant[at] = place->constant[dim];
   }
