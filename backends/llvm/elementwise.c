@@ -9,10 +9,11 @@
 #include "backends/llvm/routine.h"
 #include "backends/llvm/x86_extrema.h"
 #include "core/ops/arith.h"
+#include "core/ops/elementwise.h"
 
 #include <math.h>
 
-// Ops that LLVM or the C library has with the same meaning.
+// Ops that LLVM has with the same meaning.
 static const LLVMOpcode instructions[IR_KIND_COUNT] = {
     [IR_ARITH_ADDI] = LLVMAdd,  [IR_ARITH_SUBI] = LLVMSub,  [IR_ARITH_MULI] = LLVMMul,
     [IR_ARITH_ANDI] = LLVMAnd,  [IR_ARITH_ORI] = LLVMOr,    [IR_ARITH_XORI] = LLVMXor,
@@ -30,18 +31,6 @@ static const char *const intrinsics[IR_KIND_COUNT] = {
     [IR_MATH_ROUNDEVEN] = "llvm.nearbyint", [IR_MATH_TRUNC] = "llvm.trunc",
     [IR_MATH_COPYSIGN] = "llvm.copysign",   [IR_MATH_FMA] = "llvm.fma",
     [IR_MATH_SQRT] = "llvm.sqrt",           [IR_MATH_CTPOP] = "llvm.ctpop",
-};
-
-static const char *const library_functions[IR_KIND_COUNT] = {
-    [IR_ARITH_REMF] = "fmod",  [IR_MATH_CBRT] = "cbrt",   [IR_MATH_EXP] = "exp",
-    [IR_MATH_EXP2] = "exp2",   [IR_MATH_EXPM1] = "expm1", [IR_MATH_LOG] = "log",
-    [IR_MATH_LOG2] = "log2",   [IR_MATH_LOG10] = "log10", [IR_MATH_LOG1P] = "log1p",
-    [IR_MATH_POWF] = "pow",    [IR_MATH_SIN] = "sin",     [IR_MATH_COS] = "cos",
-    [IR_MATH_TAN] = "tan",     [IR_MATH_ASIN] = "asin",   [IR_MATH_ACOS] = "acos",
-    [IR_MATH_ATAN] = "atan",   [IR_MATH_ATAN2] = "atan2", [IR_MATH_SINH] = "sinh",
-    [IR_MATH_COSH] = "cosh",   [IR_MATH_TANH] = "tanh",   [IR_MATH_ASINH] = "asinh",
-    [IR_MATH_ACOSH] = "acosh", [IR_MATH_ATANH] = "atanh", [IR_MATH_ERF] = "erf",
-    [IR_MATH_ERFC] = "erfc",
 };
 
 static const LLVMIntPredicate int_predicates[] = {
@@ -71,6 +60,16 @@ static const LLVMRealPredicate float_predicates[] = {
 };
 
 // The C library
+
+static const char *library_function(const ir_op_def *def) {
+  return ((const elementwise_row *)def->row)->function;
+}
+
+bool elementwise_is_known(const emitter *e, const ir_op *op) {
+  if (!ir_is(op, IR_OTHER)) return true;
+  const char *name = library_function(op->def);
+  return name && (e->target->kind != TARGET_CUDA || routine_exists(name));
+}
 
 // LLVM may drop, merge and move the call, but not fold it: that could give other bits.
 static LLVMValueRef call_scalar(emitter *e, const char *name, llvm_values arguments) {
@@ -138,7 +137,8 @@ static LLVMValueRef compute_float(emitter *e, ir_op_kind kind, llvm_values x) {
   if (own) return own(e, x.at[0]);
   if (kind == IR_MATH_POWF && row_element(x.at[0]) == e->f32)
     return narrow_power(e, x.at[0], x.at[1]);
-  if (library_functions[kind]) return call_library(e, library_functions[kind], x);
+  const char *name = kind == IR_ARITH_REMF ? "fmod" : library_function(ir_def_of(e->ctx, kind));
+  if (name) return call_library(e, name, x);
   if (kind == IR_ARITH_NEGF) return LLVMBuildFNeg(e->builder, x.at[0], "");
   if (kind == IR_MATH_RSQRT) {
     LLVMValueRef root = compute_float(e, IR_MATH_SQRT, x);
@@ -147,6 +147,12 @@ static LLVMValueRef compute_float(emitter *e, ir_op_kind kind, llvm_values x) {
   assert(kind == IR_MATH_CLAMPF);
   LLVMValueRef capped = compute_float(e, IR_ARITH_MINIMUMF, LLVM_VALUES(x.at[0], x.at[2]));
   return compute_float(e, IR_ARITH_MAXIMUMF, LLVM_VALUES(capped, x.at[1]));
+}
+
+static llvm_values widen_all(emitter *e, dtype type, llvm_values x) {
+  llvm_values wide = VEC_COPY(e->memory, x);
+  for (size_t i = 0; i < x.count; i++) wide.at[i] = float_widen(e, type, x.at[i]);
+  return wide;
 }
 
 static LLVMValueRef float_op(emitter *e, ir_op_kind kind, dtype type, llvm_values x) {
@@ -158,9 +164,7 @@ static LLVMValueRef float_op(emitter *e, ir_op_kind kind, dtype type, llvm_value
     LLVMValueRef sign = row_binary_int(e, LLVMAnd, x.at[1], INT16_MIN);
     return row_binary(e, LLVMOr, row_binary_int(e, LLVMAnd, x.at[0], INT16_MAX), sign);
   }
-  llvm_values wide = VEC_COPY(e->memory, x);
-  for (size_t i = 0; i < x.count; i++) wide.at[i] = float_widen(e, type, x.at[i]);
-  return float_round(e, type, compute_float(e, kind, wide));
+  return float_round(e, type, compute_float(e, kind, widen_all(e, type, x)));
 }
 
 // A large exponent loses its parity as a double, so the sign is put back by hand.
@@ -295,6 +299,8 @@ static LLVMValueRef compute_row(emitter *e, const ir_op *op, size_t result, llvm
   dtype from = ir_operand(op, 0)->type->scalar, to = op->results.at[result]->type->scalar;
   LLVMValueRef a = x.at[0];
   switch (kind) {
+  case IR_OTHER:
+    return float_round(e, to, call_library(e, library_function(op->def), widen_all(e, from, x)));
   case IR_ARITH_SELECT: return row_select(e, a, x.at[1], x.at[2]);
   case IR_ARITH_CMPI: return row_compare(e, int_predicates[ir_op_int(op, "predicate")], a, x.at[1]);
   case IR_ARITH_CMPF: return compare_floats(e, op, from, x);

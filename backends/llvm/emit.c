@@ -2,6 +2,7 @@
 #include "backends/llvm/emit.h"
 
 #include "backends/llvm/dot.h"
+#include "backends/llvm/elementwise.h"
 #include "backends/llvm/memref.h"
 #include "backends/llvm/rows.h"
 #include "core/ops/arith.h"
@@ -249,7 +250,7 @@ kiln_status emit_op(emitter *e, const ir_op *op) {
   if (kind >= IR_MEMREF_ALLOC && kind <= IR_MEMREF_PREFETCH) return emit_memref_op(e, op);
   if (kind >= IR_VECTOR_TRANSFER_READ && kind <= IR_VECTOR_REDUCTION)
     emit_vector_op(e, op);
-  else if (kind != IR_OTHER && ir_has_trait(op, IR_TRAIT_ELEMENTWISE))
+  else if (ir_has_trait(op, IR_TRAIT_ELEMENTWISE) && elementwise_is_known(e, op))
     emit_elementwise(e, op);
   else
     return diag_error(e->ctx->diag, op->loc, "cannot compile '%s'", op->def->name);

@@ -100,6 +100,8 @@ static const routine *find_routine(const char *name) {
   return NULL;
 }
 
+bool routine_exists(const char *name) { return find_routine(name) != NULL; }
+
 static void define(emitter *e, const routine *source, LLVMValueRef function) {
   LLVMBasicBlockRef resume = LLVMGetInsertBlock(e->builder);
   emit_frame *outer = e->frame;

@@ -21,5 +21,6 @@ typedef struct {
 // Those of the C library's functions that ops need, under the same names, then `{NULL}`.
 extern const routine math_routines[];
 
+bool routine_exists(const char *name);
 // Calls one of those, which has one result.
 LLVMValueRef routine_call(emitter *e, const char *name, llvm_values arguments);

@@ -28,6 +28,7 @@ typedef struct {
   const char *const *predicates; // Comparisons: the names by number, then NULL.
   double (*unary)(double);       // Functions of floats that the C library has.
   double (*binary)(double, double);
+  const char *function; // The name of that one, for compiled code that has nothing better to call.
 } elementwise_row;
 
 // `predicate, %a, %b flags {...} : type`, with a second type where the row leaves one open.

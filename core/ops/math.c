@@ -1,6 +1,7 @@
 // math.c: the math dialect's table, and what each op computes on bit patterns.
 // An inexact function is computed in double by the C library and then rounded, which makes it the
-// value that the back ends' error bounds are measured from.
+// value that the back ends' error bounds are measured from. The row of such a function is all that
+// it needs; with the kind IR_OTHER, nothing else knows of it.
 #include "core/ops/elementwise.h"
 
 #include <math.h>
@@ -112,12 +113,12 @@ static const op_syntax clamp_syntax = {
 
 #define EXACT(kind, name, function)                                                                \
   ELEMENTWISE_OP(kind, name, 0, evaluate_function, 1, ELEMENT_FLOAT, .unary = (function))
-#define INEXACT(kind, name, function)                                                              \
+#define INEXACT(kind, name, callee)                                                                \
   ELEMENTWISE_OP(kind, name, IR_TRAIT_INEXACT, evaluate_function, 1, ELEMENT_FLOAT,                \
-                 .unary = (function))
-#define INEXACT_BINARY(kind, name, function)                                                       \
+                 .unary = (callee), .function = #callee)
+#define INEXACT_BINARY(kind, name, callee)                                                         \
   ELEMENTWISE_OP(kind, name, IR_TRAIT_INEXACT, evaluate_function, 2, ELEMENT_FLOAT,                \
-                 .binary = (function))
+                 .binary = (callee), .function = #callee)
 #define INT_OP(kind, name, evaluate, operands)                                                     \
   ELEMENTWISE_OP(kind, name, 0, evaluate, operands, ELEMENT_INT | ELEMENT_INDEX)
 #define TEST(kind, name) ELEMENTWISE_OP(kind, name, 0, evaluate_test, 1, ELEMENT_FLOAT, TYPING_TEST)
@@ -142,7 +143,8 @@ static const ir_op_def math_ops[] = {
     EXACT(IR_MATH_TRUNC, "math.trunc", trunc),
     EXACT(IR_MATH_SQRT, "math.sqrt", sqrt),
 
-    INEXACT(IR_MATH_RSQRT, "math.rsqrt", reciprocal_sqrt),
+    ELEMENTWISE_OP(IR_MATH_RSQRT, "math.rsqrt", IR_TRAIT_INEXACT, evaluate_function, 1,
+                   ELEMENT_FLOAT, .unary = reciprocal_sqrt),
     INEXACT(IR_MATH_CBRT, "math.cbrt", cbrt),
     INEXACT(IR_MATH_EXP, "math.exp", exp),
     INEXACT(IR_MATH_EXP2, "math.exp2", exp2),

@@ -330,6 +330,7 @@ interval interval_of_result(rewriter *rw, ir_value *result, const interval *oper
   case IR_ARITH_ORI:
     if (ir_holds_bools(result->type)) return end_by_end(rw, ir_kind(op), operands[0], operands[1]);
     break;
+  case IR_OTHER: // Nothing says where it turns.
   case IR_ARITH_BITCAST: break;
   default:
     if (ir_holds_floats(result->type) && ir_holds_floats(ir_operand(op, 0)->type))
