@@ -137,9 +137,7 @@ class Reader:
         if any(kind not in MARKS or not value for kind, value in block.marks):
             raise Fault(f"a comment before a block is one of {sorted(MARKS)}, a colon and a text")
         setup = "".join(f"{command}\n" for command in block.marked("setup"))
-        for name in block.marked("file"):
-            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.folder / name).write_text(block.text)
+        block.save(self.folder)
         if block.language == "sh":
             self.follow_sh(block, setup)
         elif block.language == "console":

@@ -1,6 +1,8 @@
-"""Reads a page: its fenced blocks with the comments before them, its links and its anchors."""
+"""Reads a page: its fenced blocks with the comments before them, its links and its anchors.
+As a command, it saves the blocks of a page that name a file."""
 
 import re
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +18,11 @@ class Block:
 
     def marked(self, kind: str) -> list[str]:
         return [value for key, value in self.marks if key == kind]
+
+    def save(self, folder: Path) -> None:
+        for name in self.marked("file"):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(self.text)
 
 
 class Page:
@@ -42,3 +49,8 @@ class Page:
     def anchors(self) -> set[str]:
         headings = re.findall(r"^#+ (.*)", self.prose, re.MULTILINE)
         return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+if __name__ == "__main__":
+    for block in Page(Path(sys.argv[1])).blocks:
+        block.save(Path.cwd())

@@ -1,4 +1,4 @@
-// audit.c: holds handles to the tracking table of docs/scripts.md, without asking the tracker.
+// audit.c: holds handles to the tracking table of docs/tracking.md, without asking the tracker.
 // Each payload op has a location of its own, which its tiles and copies keep. That, and what its
 // users read after a step, say where an op's work went.
 #include "test/property/audit.h"
