@@ -15,7 +15,7 @@ from scenes import SCENES, Scene
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
-MARKS = {"setup", "file", "from", "then", "not run"}
+MARKS = {"setup", "file", "then", "not run"}
 SHOWN_ONLY = {"", "text", "c", "cmake", "json", "mlir", "python"}
 REFUSED = 2
 # Whatever a fragment names must be there.
@@ -147,9 +147,6 @@ class Reader:
                 self.follow_lua(block)
         elif block.language not in SHOWN_ONLY or block.text.startswith(("$ ", "kiln ")):
             raise Fault("commands go in an `sh` or `console` block, and scripts in a `lua` one")
-        for name in block.marked("from"):
-            if block.text not in (ROOT / name).read_text():
-                raise Fault(f"{name} does not have this text")
         for command in block.marked("then"):
             self.must_run("bash", "-eu", "-c", command)
 
