@@ -1,5 +1,6 @@
 -- Random reductions that need an earlier one along the same axis: softmaxes, with or without a
--- contraction after them, and variances. Each function adds a whole chain of ops to a program.
+-- contraction after them, variances and norms.
+-- Each function adds a whole chain of ops to a program.
 local Program = require "program"
 local draw = require "draw"
 local layout = require "layout"
@@ -19,13 +20,14 @@ local Chain = {}
 Chain.__index = Chain
 
 ---Nil if no tensor suits.
-function Chain.new(p)
-  local source = p:source(function(tensor)
+---@param scores? table # What it starts from, along the last loop; by default any tensor and loops.
+function Chain.new(p, scores)
+  local source = scores or p:source(function(tensor)
     return #tensor.shape > 0 and Program.is_float(tensor.element) and tensor.bound <= LARGEST_INPUT
   end)
   if not source then return nil end
   local loops = range(#source.shape)
-  local reduced = draw.some(loops, 0.1)
+  local reduced = (scores or p.large and chance(0.6)) and { #loops } or draw.some(loops, 0.1)
   local chain = { p = p, extents = {}, count = 1, reduces = {}, all = map(loops, loop_name) }
   for loop, name in ipairs(chain.all) do
     chain.extents[name] = source.shape[loop]
@@ -143,8 +145,11 @@ end
 local function contracted(c, weights)
   local p, column = c.p, loop_name(#c.all + 1)
   c.extents[column] = p:extent()
-  local along = draw.filter(c.all, function(name) return c.reduces[name] or chance(0.4) end)
-  table.insert(along, math.random(#along + 1), column)
+  local along = draw.filter(c.all, function(name)
+    if c.queries then return name ~= c.queries end
+    return c.reduces[name] or chance(0.4)
+  end)
+  table.insert(along, c.queries and chance(0.8) and #along + 1 or math.random(#along + 1), column)
   local values = { p:argument(c:shape(along), c.element), along }
   return c:reduce("addf", mostly_zero(), { weights, values }, function(weight, value)
     -- No weight is almost zero: it is zero, or its input is in range.
@@ -153,9 +158,8 @@ local function contracted(c, weights)
   end, column)
 end
 
-function M.softmax(p)
-  local c = Chain.new(p)
-  if not c then return end
+local function softmax(c, form)
+  local p = c.p
   local x = chance(0.5) and masked(c) or c.input
   local maximum = c:reduce(one_of("maximumf", "maxnumf"), -math.huge, { x }, same)
   local shift = c:spread(chance(0.2) and guarded(c, maximum) or maximum)
@@ -163,7 +167,6 @@ function M.softmax(p)
     local name = p:op("math.exp %s : %s", scalars.binary(p, "subf", a, m).name, c.element)
     return scalars.scalar(name, c.element, fraction(c, a))
   end)
-  local form = one_of("sum", "before", "before", "after", "softmax")
   local sum = c:reduce("addf", form == "sum" and mostly_zero() or 0, { exponentials }, same)
   local function divide(a, b) return divided(c, a, b) end
   local last = sum
@@ -175,12 +178,51 @@ function M.softmax(p)
     if form == "before" then last = contracted(c, c:spread(last)) end
   end
   last[1].used = false
+  if form == "sum" then return end
+  -- The error of an exponential is relative, and the weights of a row add up to 1.
+  last[1].bound = form == "softmax" and 1 or 6
+  last[1].error = math.min(last[1].error, 3 * exponentials[1].error * last[1].bound)
 end
 
-function M.variance(p)
+function M.softmax(p)
   local c = Chain.new(p)
-  if not c then return end
-  local x = c.input
+  if c then softmax(c, one_of("sum", "before", "before", "after", "softmax")) end
+end
+
+function M.attention(p)
+  local shape, depth = p:shape(one_of(2, 3, 3)), p:extent()
+  local all, along = map(range(#shape), loop_name), loop_name(#shape + 1)
+  local function operand(without)
+    local loops = draw.filter(range(#shape), function(loop) return loop ~= without end)
+    local sizes, indices = map(loops, function(loop) return shape[loop] end), map(loops, loop_name)
+    local place = #loops + one_of(1, 1, 1, 0)
+    table.insert(sizes, place, depth)
+    table.insert(indices, place, along)
+    return { p:argument(sizes, "f32"), indices }
+  end
+  local iterators = map(all, function() return "parallel" end)
+  table.insert(iterators, "reduction")
+  local init = structured.filled(p, shape, scalars.constant(p, "f32", 0))
+  local inputs = { operand(#shape), operand(#shape - 1) }
+  structured.generic(p, iterators, inputs, { { init, all } }, function(ins, outs)
+    local q, k = ins[1], ins[2]
+    local term = scalars.binary(p, "mulf", q, k, scalars.product(p, "f32", q, k))
+    return { scalars.binary(p, "addf", outs[1], term, scalars.sum(p, "f32", outs[1], term, depth)) }
+  end)
+  local c = assert(Chain.new(p, p.tensors[#p.tensors]))
+  c.input[1].used, c.queries = true, all[#all - 1]
+  local scale = one_of(4, 16, 64, 256) -- Dividing by it is exact.
+  c.input = c:map(c.all, { c.input }, function(x)
+    local factor = scalars.scalar(p:op("arith.constant %.8f : f32", 1 / scale), "f32")
+    return scalars.binary(p, "mulf", x, factor, { bound = x.bound / scale, error = x.error })
+  end)
+  if c.input[1].bound > LARGEST_INPUT then p.unfit = true end
+  softmax(c, one_of("before", "after"))
+end
+
+---Returns the centred input, and the sum of its squares.
+local function variance(c)
+  local p, x = c.p, c.input
   local size = #c.rows == #c.all - 1 and p:hides(c.count) and p:index(c.count)
   local sum = c:reduce("addf", 0, { x }, same)
   local mean = c:map(c.rows, { sum }, function(total)
@@ -197,7 +239,32 @@ function M.variance(p)
     local facts = { bound = d.bound ^ 2, error = 4 * d.bound * d.error }
     return scalars.binary(p, "mulf", d, d, facts)
   end)
-  squares[1].used = false
+  return centred, squares
+end
+
+function M.variance(p)
+  local c = Chain.new(p)
+  if c then select(2, variance(c))[1].used = false end
+end
+
+---Divides by the root of 1 more than the sum of squares. If each of the `n` centred values is
+---off by `e`, that root is off by at most `e * sqrt(n)`, and no quotient is more than 1.
+function M.layer_norm(p)
+  local c = Chain.new(p)
+  if not c then return end
+  local centred, squares = variance(c)
+  local divides = chance(0.5)
+  local root = c:map(c.rows, { squares }, function(q)
+    local sum = scalars.binary(p, "addf", q, scalars.constant(p, c.element, 1))
+    local name = p:op("math.%s %s : %s", divides and "sqrt" or "rsqrt", sum.name, c.element)
+    return scalars.scalar(name, c.element, { bound = q.bound + 1, error = math.huge })
+  end)
+  local last = c:map(c.all, { centred, c:spread(root) }, function(d, r)
+    local facts = { bound = 1, error = 2 * d.error * (1 + math.sqrt(c.count)) }
+    facts = scalars.rounded(p, c.element, facts, c.count + 12, true)
+    return scalars.binary(p, divides and "divf" or "mulf", d, r, facts)
+  end)
+  last[1].used = false
 end
 
 return M

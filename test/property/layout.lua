@@ -112,6 +112,8 @@ local function cast(p, source, like)
   return p:define(p:op("tensor.cast %s to %s", typed({ source }), type_of(like)), like, source)
 end
 
+M.cast_like = cast
+
 function M.cast(p)
   local source = p:source()
   cast(p, source, {

@@ -20,14 +20,14 @@
 // Under ThreadSanitizer a process grows by some 40 MB with each case, so workers are replaced.
 enum { MAX_JOBS = 64, CASE_SECONDS = 30, WORKER_CASES = 100 };
 
-static const char usage[] =
-    "usage: property [--seed=S] [--count=N] [--step=N] [--jobs=N] [--at-least=N] [--failures=DIR] "
-    "[--verbose]\n";
+static const char usage[] = "usage: property [--programs] [--seed=S] [--count=N] [--step=N] "
+                            "[--jobs=N] [--at-least=N] [--failures=DIR] "
+                            "[--verbose]\n";
 
 typedef struct {
   uint64_t seed, count, step, jobs, at_least;
   const char *failures;
-  bool verbose;
+  bool verbose, programs;
 } options;
 
 typedef struct {
@@ -40,7 +40,7 @@ typedef struct {
 // In memory that all processes share.
 typedef struct {
   _Atomic uint64_t taken, failed;
-  worker workers[MAX_JOBS];
+  worker workers[];
 } board;
 
 static void write_file(const char *stem, const char *suffix, const char *text) {
@@ -58,15 +58,16 @@ static void report_failure(const options *o, board *b, const worker *w, const ch
   write_file(stem, "mlir", w->evidence.payload);
   write_file(stem, "flags", w->evidence.flags);
   write_file(stem, "lua", w->evidence.script);
-  printf("FAIL: seed %" PRIu64 " (%s): %s  kiln run %s.mlir -s %s.lua --flagfile=%s.flags\n",
-         w->seed, w->evidence.stage, why, stem, stem, stem);
+  printf("FAIL: seed %" PRIu64 " (%s): %s", w->seed, w->evidence.stage, why);
+  printf("  property%s --seed=%" PRIu64 "\n", o->programs ? " --programs" : "", w->seed);
+  printf("  kiln run %s.mlir -s %s.lua --flagfile=%s.flags\n", stem, stem, stem);
   fflush(stdout);
   b->failed++;
   arena_destroy(&memory);
 }
 
 static void work(const options *o, board *b, worker *w) {
-  trial_runner *runner = trial_runner_create(o->verbose);
+  trial_runner *runner = trial_runner_create(o->verbose, o->programs);
   for (uint64_t i, done = 0; done < WORKER_CASES && (i = b->taken++) < o->count; done++) {
     w->seed = o->seed + i * o->step;
     // Processor time, so that a busy machine is not taken for a hang.
@@ -114,6 +115,7 @@ static trial_tally sum_tallies(const options *o, const board *b) {
   for (const worker *w = b->workers; w < b->workers + o->jobs; w++) {
     sum.compared += w->tally.compared;
     sum.by_default += w->tally.by_default;
+    sum.simulated += w->tally.simulated;
     sum.exactly += w->tally.exactly;
     for (size_t i = 0; i < MAX_TRANSFORMS; i++) {
       sum.steps[i].kept += w->tally.steps[i].kept;
@@ -128,8 +130,8 @@ static trial_tally sum_tallies(const options *o, const board *b) {
 static bool summarize(const options *o, const board *b) {
   trial_tally sum = sum_tallies(o, b);
   bool enough = true;
-  printf("%-20s %9s %9s %9s\n", "transform", "accepted", "kept", "refused");
-  for (size_t i = 0; transform_entries[i]; i++) {
+  if (!o->programs) printf("%-20s %9s %9s %9s\n", "transform", "accepted", "kept", "refused");
+  for (size_t i = 0; !o->programs && transform_entries[i]; i++) {
     if (!is_transform(transform_entries[i])) continue;
     step_tally steps = sum.steps[i];
     enough &= steps.kept >= o->at_least;
@@ -137,8 +139,8 @@ static bool summarize(const options *o, const board *b) {
            steps.accepted, steps.kept, steps.refused, steps.kept < o->at_least ? "  too few" : "");
   }
   printf("%" PRIu64 " passed (%" PRIu64 " with the default script, %" PRIu64
-         " without any tolerance), %" PRIu64 " failed\n",
-         sum.compared, sum.by_default, sum.exactly, (uint64_t)b->failed);
+         " in the simulator, %" PRIu64 " without any tolerance), %" PRIu64 " failed\n",
+         sum.compared, sum.by_default, sum.simulated, sum.exactly, (uint64_t)b->failed);
   return enough && !b->failed;
 }
 
@@ -149,11 +151,15 @@ static bool read_number(const char *text, uint64_t *out) {
 }
 
 static bool read_options(int argc, char **argv, options *o) {
-  static const struct option known[] = {
-      {"seed", required_argument, NULL, 's'},     {"count", required_argument, NULL, 'c'},
-      {"step", required_argument, NULL, 't'},     {"jobs", required_argument, NULL, 'j'},
-      {"at-least", required_argument, NULL, 'a'}, {"failures", required_argument, NULL, 'f'},
-      {"verbose", no_argument, NULL, 'v'},        {0}};
+  static const struct option known[] = {{"seed", required_argument, NULL, 's'},
+                                        {"count", required_argument, NULL, 'c'},
+                                        {"step", required_argument, NULL, 't'},
+                                        {"jobs", required_argument, NULL, 'j'},
+                                        {"at-least", required_argument, NULL, 'a'},
+                                        {"failures", required_argument, NULL, 'f'},
+                                        {"verbose", no_argument, NULL, 'v'},
+                                        {"programs", no_argument, NULL, 'p'},
+                                        {0}};
   bool ok = true;
   for (int flag; ok && (flag = getopt_long(argc, argv, "", known, NULL)) != -1;) {
     switch (flag) {
@@ -163,6 +169,7 @@ static bool read_options(int argc, char **argv, options *o) {
     case 'j': ok = read_number(optarg, &o->jobs) && o->jobs >= 1 && o->jobs <= MAX_JOBS; break;
     case 'a': ok = read_number(optarg, &o->at_least); break;
     case 'f': o->failures = optarg; break;
+    case 'p': o->programs = true; break;
     case 'v': o->verbose = true; break;
     default: ok = false;
     }
@@ -176,7 +183,8 @@ int main(int argc, char **argv) {
     fputs(usage, stderr);
     return 2;
   }
-  board *b = mmap(NULL, sizeof *b, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  board *b = mmap(NULL, sizeof *b + o.jobs * sizeof(worker), PROT_READ | PROT_WRITE,
+                  MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (b == MAP_FAILED) memory_exhausted();
   supervise(&o, b);
   return summarize(&o, b) ? 0 : 1;

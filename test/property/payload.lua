@@ -69,10 +69,7 @@ local function attempt(exact, large, for_gpu)
   )
   if #results == 0 or not table.concat(p.lines):find("linalg.", 1, true) then return nil end
   if draw.chance(0.03) then table.insert(results, draw.pick(p.tensors)) end
-  local errors = draw.map(
-    results,
-    function(tensor) return Program.is_float(tensor.element) and tensor.error or 0 end
-  )
+  local errors = Program.errors(results)
   if math.max(table.unpack(errors)) > MOST_ERROR then return nil end
   return p:text(results), p.inputs, errors
 end
@@ -81,11 +78,11 @@ end
 ---@param exact boolean # Whether it will be compiled with `--exact`.
 ---@param large boolean
 ---@param for_gpu boolean
----@return string text, string[] inputs, number[] errors # The last has each result's absolute tolerance.
+---@return string text, { inputs: string[], errors: number[] }[] calls # Just one.
 return function(seed, exact, large, for_gpu)
   math.randomseed(seed)
   while true do
     local text, inputs, errors = attempt(exact, large, for_gpu)
-    if text then return text, inputs, errors end
+    if text then return text, { { inputs = inputs, errors = errors } } end
   end
 end

@@ -14,6 +14,7 @@ function Program.new(exact, large)
     exact = exact,
     large = large,
     room = large and 1500 or 160, -- The most elements of a shape that is drawn whole.
+    longest = 70, -- Of the extents that a product adds to those of its left operand.
     element = one_of(
       "f32",
       "f32",
@@ -127,17 +128,25 @@ function Program:bind(value, input)
   return value
 end
 
+---@return string # What an input starts with, as in `2x3xf32=`.
+function Program.prefix(shape, element)
+  return table.concat(shape, "x") .. (#shape > 0 and "x" or "") .. element .. "="
+end
+
+function Program.input(_, shape, element, datum)
+  local data = map(draw.range(Program.count(shape)), datum)
+  return Program.prefix(shape, element) .. table.concat(data, ",")
+end
+
 function Program:scalar_argument(element)
-  return self:bind({ element = element }, element .. "=" .. self:datum(element))
+  local input = self:input({}, element, function() return self:datum(element) end)
+  return self:bind({ element = element }, input)
 end
 
 ---@param datum (fun(): integer)? # Draws one element.
 function Program:argument(shape, element, datum)
-  local data =
-    map(draw.range(Program.count(shape)), datum or function() return self:datum(element) end)
-  local extents = table.concat(shape, "x") .. (#shape > 0 and "x" or "")
-  local value =
-    self:bind(self:describe(shape, element), extents .. element .. "=" .. table.concat(data, ","))
+  local input = self:input(shape, element, datum or function() return self:datum(element) end)
+  local value = self:bind(self:describe(shape, element), input)
   value.is_argument = true
   table.insert(self.tensors, value)
   return value
@@ -220,6 +229,14 @@ function Program:source(accepts)
   local value = chance(0.75) and candidates[#candidates] or pick(candidates)
   if value then value.used = true end
   return value
+end
+
+---@return number[] # The absolute tolerance of each.
+function Program.errors(tensors)
+  return map(
+    tensors,
+    function(tensor) return Program.is_float(tensor.element) and tensor.error or 0 end
+  )
 end
 
 function Program:text(results)

@@ -392,7 +392,8 @@ local function named(p, form, narrow)
   letters(form[2], function(letter, i) sizes[letter] = left.shape[i] end)
   local attributes = slide(form, sizes)
   local function extent(letter)
-    sizes[letter] = sizes[letter] or math.min(p:extent(), #form[2] > 2 and not p.large and 4 or 70)
+    local longest = #form[2] > 2 and not p.large and 4 or p.longest
+    sizes[letter] = sizes[letter] or math.min(p:extent(), longest)
     return sizes[letter]
   end
   local element = (narrow or chance(0.7)) and WIDER[left.element] or left.element
@@ -411,6 +412,13 @@ local function named(p, form, narrow)
 end
 
 function M.contraction(p) named(p, pick(CONTRACTIONS)) end
+
+---One whose result has rows and columns.
+function M.matrix_product(p)
+  local form = CONTRACTIONS[math.random(7)]
+  if chance(0.6) then p:argument(p:shape(#form[2]), p.element) end
+  named(p, form)
+end
 
 function M.narrow_product(p)
   named(p, pick(chance(0.8) and CONTRACTIONS or WINDOWS), one_of("i8", "i8", "i16", "bf16"))

@@ -23,15 +23,23 @@ enum {
   SAMPLE_EVERY = 9,
   DEFAULT_EVERY = 5,
   GPU_EVERY = 13,
-  LARGE_EVERY = 17
+  LARGE_EVERY = 17,
+  GPU_PROGRAM_EVERY = 5,
 };
 
+enum { SEVERAL_THREADS = 3, CACHE_DIVISOR = 32 };
+
 struct trial_runner {
-  bool verbose;
+  bool verbose, programs;
   arena memory;
   target_info host, gpu, plain; // The last has the fewest features of the host's kind.
   payload_source *payloads;
 };
+
+typedef struct {
+  payload_call drawn;
+  host_tensors arguments, expected;
+} call;
 
 typedef struct {
   const trial_runner *runner;
@@ -42,15 +50,15 @@ typedef struct {
   file_store files;
   auditor audit;
   payload payload;
-  pipeline *pipeline;
-  host_tensors arguments, expected;
+  pipeline *pipeline, *unscheduled; // The second is for what is too large for the evaluator.
+  VEC(call) calls;
   script_log log;
   kiln_status watched; // The first failure that an observer saw.
 } trial;
 
-trial_runner *trial_runner_create(bool verbose) {
+trial_runner *trial_runner_create(bool verbose, bool programs) {
   trial_runner *runner = memory_allocate(1, sizeof *runner);
-  *runner = (trial_runner){verbose, .payloads = payload_source_create()};
+  *runner = (trial_runner){verbose, programs, .payloads = payload_source_create()};
   diag_engine diag = {0};
   if (cpu_describe(&diag, &runner->memory, NULL, &runner->host) != KILN_OK) abort();
   const char *plain = str_equal(runner->host.arch, "x86_64") ? "x86-64-v2" : NULL;
@@ -68,7 +76,23 @@ void trial_runner_destroy(trial_runner *runner) {
 }
 
 static bool is_one_in(const trial *t, uint64_t n) { return t->seed % n == 0; }
-static bool is_for_gpu(const trial *t) { return is_one_in(t, GPU_EVERY); }
+static bool is_by_default(const trial *t) {
+  return t->runner->programs || is_one_in(t, DEFAULT_EVERY);
+}
+
+static bool is_for_gpu(const trial *t) {
+  return is_one_in(t, t->runner->programs ? GPU_PROGRAM_EVERY : GPU_EVERY);
+}
+
+static bool is_large(const trial *t) {
+  if (t->runner->programs) return t->seed % 11 < 6;
+  // The default script has most to decide on long rows.
+  return is_one_in(t, LARGE_EVERY) || (is_by_default(t) && t->seed % 11 < 2);
+}
+
+static bool suits_evaluator(const trial *t) { return !t->runner->programs || !is_large(t); }
+// So that moderate sizes need slabs and prefetches.
+static bool has_small_caches(const trial *t) { return t->runner->programs && !is_one_in(t, 3); }
 static ir_op *function_of(const pipeline *p) { return p->functions.at[0]; }
 static const char *text_of(trial *t, const pipeline *p, const ir_op *op) {
   return audit_print(p->ctx, &t->memory, op);
@@ -84,30 +108,59 @@ static void destroy_all(host_tensors tensors) {
 
 // Comparing
 
-static kiln_status compare(trial *t, const executable *e, const char *what) {
-  host_tensors got = VEC_NEW(&t->memory, host_tensors, t->expected.count);
-  kiln_status status = executable_call(e, t->arguments.at, got.at, NULL);
+static void describe_flags(trial *t, payload_call drawn) {
+  strbuf flags = {0};
+  double atol = 0;
+  for (size_t i = 0; i < drawn.inputs.count; i++)
+    strbuf_printf(&flags, "--input=%s\n", drawn.inputs.at[i]);
+  for (size_t i = 0; i < drawn.errors.count; i++)
+    if (drawn.errors.at[i] > atol) atol = drawn.errors.at[i];
+  strbuf_printf(&flags, "--check-with=%s\n--atol=%.9g\n--rtol=0\n",
+                suits_evaluator(t) ? "ref" : "cpu", atol);
+  if (t->audit.target.exact) strbuf_puts(&flags, "--exact\n");
+  if (is_for_gpu(t))
+    strbuf_puts(&flags, "--target=cuda-sim\n");
+  else if (is_one_in(t, PLAIN_CPU_EVERY))
+    strbuf_printf(&flags, "--cpu=%s\n", t->audit.target.cpu);
+  keep(t->evidence->flags, strbuf_finish(&flags, &t->memory));
+}
+
+static kiln_status compare_call(trial *t, const executable *e, const call *c, const char *what) {
+  host_tensors got = VEC_NEW(&t->memory, host_tensors, c->expected.count);
+  kiln_status status = executable_call(e, c->arguments.at, got.at, NULL);
   if (status != KILN_OK) diag_note(&t->diag, NULL, "in %s", what);
   strbuf why = {0};
   for (size_t i = 0; status == KILN_OK && i < got.count; i++)
-    if (!tensors_agree(&got.at[i], &t->expected.at[i], TOLERANCES({t->payload.errors.at[i]}), &why))
+    if (!tensors_agree(&got.at[i], &c->expected.at[i], TOLERANCES({c->drawn.errors.at[i]}), &why))
       status = diag_bug(&t->diag, NULL, "wrong result %zu from %s: %s", i, what, strbuf_text(&why));
   strbuf_destroy(&why);
   destroy_all(got);
   return status;
 }
 
+static kiln_status compare(trial *t, const executable *e, const char *what) {
+  for (size_t i = 0; i < t->calls.count; i++) {
+    kiln_status status = compare_call(t, e, &t->calls.at[i], what);
+    if (status == KILN_OK) continue;
+    describe_flags(t, t->calls.at[i].drawn);
+    return status;
+  }
+  return KILN_OK;
+}
+
 static kiln_status evaluate(trial *t, const ir_op *func, const char *what) {
   return compare(t, &(executable){.ctx = t->pipeline->ctx, .func = func}, what);
 }
 
-static kiln_status run_compiled(trial *t) {
+static kiln_status run_compiled(trial *t, size_t threads) {
   executable e = {0};
   engine_kind engine = is_for_gpu(t) ? ENGINE_CUDA_SIM : ENGINE_CPU;
-  kiln_status status = executable_create(t->pipeline, function_of(t->pipeline), engine, 1, &e);
+  kiln_status status =
+      executable_create(t->pipeline, function_of(t->pipeline), engine, threads, &e);
   if (status == KILN_OK) status = compare(t, &e, "the compiled code");
   // On buffers that the first call has used, and on inputs that it must not have written to.
-  if (status == KILN_OK) status = compare(t, &e, "a second call of the compiled code");
+  if (status == KILN_OK)
+    status = compare_call(t, &e, &t->calls.at[0], "a later call of the compiled code");
   executable_destroy(&e);
   return status;
 }
@@ -194,45 +247,49 @@ static kiln_status check_round_trip(trial *t, const char *text) {
 
 // The course of a case
 
-static void describe_flags(trial *t) {
-  strbuf flags = {0};
-  double atol = 0;
-  for (size_t i = 0; i < t->payload.inputs.count; i++)
-    strbuf_printf(&flags, "--input=%s\n", t->payload.inputs.at[i]);
-  for (size_t i = 0; i < t->payload.errors.count; i++)
-    if (t->payload.errors.at[i] > atol) atol = t->payload.errors.at[i];
-  strbuf_printf(&flags, "--check-with=ref\n--atol=%.9g\n--rtol=0\n", atol);
-  if (t->audit.target.exact) strbuf_puts(&flags, "--exact\n");
-  if (is_for_gpu(t))
-    strbuf_puts(&flags, "--target=cuda-sim\n");
-  else if (is_one_in(t, PLAIN_CPU_EVERY))
-    strbuf_printf(&flags, "--cpu=%s\n", t->audit.target.cpu);
-  keep(t->evidence->flags, strbuf_finish(&flags, &t->memory));
+static kiln_status open_reference(trial *t, executable *out) {
+  *out = (executable){.ctx = t->pipeline->ctx, .func = function_of(t->pipeline)};
+  if (suits_evaluator(t)) return KILN_OK;
+  target_info *target = arena_copy(&t->memory, &t->runner->host, 1, sizeof *target);
+  target->exact = true;
+  pipeline_options options = {.model = &t->payload.model, .target = target, .jobs = 1};
+  TRY(pipeline_create(&t->diag, &options, &t->unscheduled));
+  TRY(pipeline_compile(t->unscheduled));
+  return executable_create(t->unscheduled, function_of(t->unscheduled), ENGINE_CPU, 1, out);
+}
+
+static kiln_status prepare_call(trial *t, const executable *reference, payload_call drawn) {
+  ir_types types = func_type(function_of(t->pipeline))->inputs;
+  call c = {drawn, VEC_NEW(&t->memory, host_tensors, types.count),
+            VEC_NEW(&t->memory, host_tensors, drawn.errors.count)};
+  VEC_PUSH(&t->memory, t->calls, c);
+  for (size_t i = 0; i < types.count; i++)
+    TRY(value_load(&t->files, &t->diag, (value_spec){drawn.inputs.at[i]}, types.at[i],
+                   &c.arguments.at[i]));
+  TRY(executable_call(reference, c.arguments.at, c.expected.at, NULL));
+  for (size_t i = 0; i < c.expected.count; i++) TRY(value_make_owned(&t->diag, &c.expected.at[i]));
+  return KILN_OK;
 }
 
 static kiln_status prepare(trial *t) {
-  // The default script has most to decide on long rows.
-  bool large = is_one_in(t, LARGE_EVERY) || (is_one_in(t, DEFAULT_EVERY) && t->seed % 11 < 2);
-  TRY(payload_draw(t->runner->payloads, &t->diag, &t->memory, t->seed, t->audit.target.exact, large,
-                   is_for_gpu(t), &t->payload));
+  payload_kind kind = {t->seed, t->runner->programs, is_large(t), t->audit.target.exact,
+                       is_for_gpu(t)};
+  TRY(payload_draw(t->runner->payloads, &t->diag, &t->memory, kind, &t->payload));
   keep(t->evidence->payload, t->payload.model.text);
-  describe_flags(t);
-  if (t->runner->verbose) fprintf(stderr, "%s%s", t->evidence->flags, t->evidence->payload);
+  describe_flags(t, t->payload.calls.at[0]);
+  if (t->runner->verbose)
+    fprintf(stderr, "%s%s", suits_evaluator(t) ? t->evidence->flags : "", t->evidence->payload);
   const source_file *script = NULL;
-  if (is_one_in(t, DEFAULT_EVERY)) TRY(pipeline_default_script(&t->diag, &script));
+  if (is_by_default(t)) TRY(pipeline_default_script(&t->diag, &script));
   keep(t->evidence->script, script ? "return require \"kiln.default\"\n" : "");
   TRY(open_pipeline(t, &t->payload.model, script, &t->pipeline));
 
-  const ir_op *func = function_of(t->pipeline);
-  ir_types types = func_type(func)->inputs;
-  t->arguments = VEC_NEW(&t->memory, host_tensors, types.count);
-  for (size_t i = 0; i < types.count; i++)
-    TRY(value_load(&t->files, &t->diag, (value_spec){t->payload.inputs.at[i]}, types.at[i],
-                   &t->arguments.at[i]));
-  host_tensors results = VEC_NEW(&t->memory, host_tensors, t->payload.errors.count);
-  TRY(eval_call(t->pipeline->ctx, func, t->arguments.at, results.at, NULL));
-  t->expected = results;
-  return KILN_OK;
+  executable reference;
+  kiln_status status = open_reference(t, &reference);
+  for (size_t i = 0; status == KILN_OK && i < t->payload.calls.count; i++)
+    status = prepare_call(t, &reference, t->payload.calls.at[i]);
+  executable_destroy(&reference);
+  return status;
 }
 
 static bool is_thorough(const trial *t) { return t->runner->verbose || is_one_in(t, SAMPLE_EVERY); }
@@ -253,7 +310,7 @@ static kiln_status check_phase(trial *t, pipeline_phase phase) {
 
 // A random schedule may ask for more than a GPU has, which shows only when its code is made.
 static bool is_too_large_for_gpu(const trial *t, kiln_status status) {
-  if (status != KILN_REFUSED || is_one_in(t, DEFAULT_EVERY)) return false;
+  if (status != KILN_REFUSED || is_by_default(t)) return false;
   for (size_t i = 0; i < diag_count(&t->diag); i++)
     if (strstr(t->diag.messages.at[i].message, "bytes of shared memory, but")) return true;
   return false;
@@ -263,22 +320,28 @@ static kiln_status run_stages(trial *t) {
   t->evidence->stage = "payload";
   TRY(prepare(t));
   t->evidence->stage = "script";
-  if (!is_one_in(t, DEFAULT_EVERY)) TRY(schedule_at_random(t));
+  if (!is_by_default(t)) TRY(schedule_at_random(t));
   if (is_thorough(t) && t->log.script) TRY(check_log(t));
-  pipeline_phase last = is_thorough(t) || is_for_gpu(t) ? PHASE_LOOPS : PHASE_SCHEDULED;
-  for (pipeline_phase phase = PHASE_SCHEDULED; phase <= last; phase++) TRY(check_phase(t, phase));
+  pipeline_phase last =
+      is_thorough(t) || (is_for_gpu(t) && !t->runner->programs) ? PHASE_LOOPS : PHASE_SCHEDULED;
+  for (pipeline_phase phase = PHASE_SCHEDULED; suits_evaluator(t) && phase <= last; phase++)
+    TRY(check_phase(t, phase));
   t->evidence->stage = "compiled";
   kiln_status status = pipeline_compile(t->pipeline);
   if (is_too_large_for_gpu(t, status)) return KILN_OK;
-  return status == KILN_OK ? run_compiled(t) : status;
+  TRY(status);
+  TRY(run_compiled(t, 1));
+  return t->runner->programs && !is_for_gpu(t) ? run_compiled(t, SEVERAL_THREADS) : KILN_OK;
 }
 
 static void count(const trial *t, trial_tally *tally) {
   bool exactly = true;
-  for (size_t i = 0; i < t->payload.errors.count; i++) exactly &= t->payload.errors.at[i] == 0;
+  payload_call first = t->calls.at[0].drawn;
+  for (size_t i = 0; i < first.errors.count; i++) exactly &= first.errors.at[i] == 0;
   tally->compared++;
   tally->exactly += exactly;
-  tally->by_default += is_one_in(t, DEFAULT_EVERY);
+  tally->by_default += is_by_default(t);
+  tally->simulated += is_for_gpu(t);
   for (size_t i = 0; i < t->log.steps.count; i++) {
     const script_step *step = &t->log.steps.at[i];
     size_t entry = 0;
@@ -298,13 +361,21 @@ bool trial_run(trial_runner *runner, uint64_t seed, evidence *out, trial_tally *
   t.audit = (auditor){is_one_in(&t, PLAIN_CPU_EVERY) ? runner->plain : runner->host, &t.memory};
   if (is_for_gpu(&t)) t.audit.target = runner->gpu;
   t.audit.target.exact = is_one_in(&t, EXACT_EVERY);
+  if (has_small_caches(&t)) {
+    t.audit.target.l1_bytes /= CACHE_DIVISOR / 4;
+    t.audit.target.l2_bytes /= CACHE_DIVISOR;
+    t.audit.target.l3_bytes /= CACHE_DIVISOR * 4;
+  }
   bool passed = run_stages(&t) == KILN_OK;
   if (passed)
     count(&t, tally);
   else
     diag_flush(&t.diag, why);
-  destroy_all(t.arguments);
-  destroy_all(t.expected);
+  for (size_t i = 0; i < t.calls.count; i++) {
+    destroy_all(t.calls.at[i].arguments);
+    destroy_all(t.calls.at[i].expected);
+  }
+  pipeline_destroy(t.unscheduled);
   pipeline_destroy(t.pipeline);
   file_store_destroy(&t.files);
   diag_destroy(&t.diag);

@@ -3,7 +3,7 @@
 
 #include "core/interp/interp.h"
 
-enum { MAX_TRANSFORMS = 64, EVIDENCE_SIZE = 1 << 20 };
+enum { MAX_TRANSFORMS = 64, EVIDENCE_SIZE = 1 << 23 };
 
 // What became of the steps of one transform.
 typedef struct {
@@ -19,15 +19,16 @@ typedef struct {
 } evidence;
 
 typedef struct {
-  uint64_t compared, by_default, exactly; // Passed in all; with the default script; at tolerance 0.
-  step_tally steps[MAX_TRANSFORMS];       // In the order of `transform_entries`.
+  // Passed in all; with the default script; in the simulator; at tolerance 0.
+  uint64_t compared, by_default, simulated, exactly;
+  step_tally steps[MAX_TRANSFORMS]; // In the order of `transform_entries`.
 } trial_tally;
 
 typedef struct trial_runner trial_runner;
 
 // `verbose` prints the IR after each step and phase, and evaluates each to find the first wrong
-// one.
-trial_runner *trial_runner_create(bool verbose);
+// one. `programs` draws whole programs, all for the default script.
+trial_runner *trial_runner_create(bool verbose, bool programs);
 void trial_runner_destroy(trial_runner *runner);
 // Returns whether the case passes; if not, appends why.
 bool trial_run(trial_runner *runner, uint64_t seed, evidence *out, trial_tally *tally, strbuf *why);
