@@ -3,6 +3,7 @@ project(kiln VERSION 0.1.0 DESCRIPTION "A tensor compiler whose schedules are Lu
         LANGUAGES C CXX) # C++ only to link LLVM.
 
 set(KILN_SANITIZE "" CACHE STRING "Sanitizers: `address,undefined` or `thread`")
+option(KILN_FUZZ "Instrument for libFuzzer, which needs Clang; see test/README.md")
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
@@ -23,6 +24,10 @@ if(KILN_SANITIZE)
   add_compile_options(-fsanitize=${KILN_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer -g)
   add_link_options(-fsanitize=${KILN_SANITIZE})
+endif()
+if(KILN_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link -O1 -gline-tables-only)
+  add_link_options(-fsanitize=fuzzer-no-link)
 endif()
 
 include(cmake/Dependencies.cmake)
@@ -75,3 +80,4 @@ kiln_add_runner()
 include(cmake/Install.cmake)
 add_subdirectory(test/unit)
 add_subdirectory(test/property)
+add_subdirectory(test/fuzz)

@@ -1,0 +1,6 @@
+// stablehlo.c: the StableHLO importer.
+#include "test/fuzz/support/model.h"
+
+void target_prepare(arena *memory) { model_prepare(memory, "stablehlo."); }
+
+void target_run(fuzz_case *c) { model_check(c); }
