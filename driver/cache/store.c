@@ -18,7 +18,7 @@
 
 enum { BLOCK_BYTES = 4096, KEY_DIGITS = 32, TRIMMED_PERCENT = 80 };
 static const uint64_t DEFAULT_LIMIT = 512 << 20;
-static const char MAGIC[8] = "kiln\0\0\0\1"; // Ends with the version of the format.
+static const char MAGIC[] = {'k', 'i', 'l', 'n', 0, 0, 0, 1}; // Ends with the format's version.
 
 typedef struct {
   char magic[sizeof MAGIC];
