@@ -137,6 +137,7 @@ static kiln_status verify_touched(entry_call *call, rewriter_mark mark) {
   size_t messages = diag_count(call->diag);
   for (size_t i = 0; i < touched.count; i++) {
     if (touched.at[i]->regions.count) TRY(check_nesting(call->diag, touched.at[i]));
+    TRY(ir_verify_limits(call->ctx, touched.at[i]));
     if (ir_verify_op(call->ctx, touched.at[i]) == KILN_OK) continue;
     // Steps take sizes to be consistent, and may bring constant ones that are not into a type.
     const ir_op *check = bounds_failing_check(call->ctx, touched.at[i]);

@@ -35,7 +35,10 @@ static kiln_status verify_segments(ir_context *ctx, const ir_op *op) {
   const ir_attr *segments = ir_op_attr(op, IR_SEGMENTS);
   if (!segments) return KILN_OK;
   int64_t left = (int64_t)op->operands.count;
-  bool fits = segments->kind == IR_ATTR_INTS;
+  if (segments->kind != IR_ATTR_INTS || segments->type->scalar.width != 32)
+    return diag_error(ctx->diag, op->loc, "'%s' of '%s' must be an `array<i32: ...>`", IR_SEGMENTS,
+                      op->def->name);
+  bool fits = true;
   for (size_t i = 0; fits && i < segments->ints.count; i++) {
     fits = segments->ints.at[i] >= 0 && segments->ints.at[i] <= left;
     if (fits) left -= segments->ints.at[i];
@@ -71,6 +74,28 @@ static kiln_status verify_arguments_supported(ir_context *ctx, const ir_op *op) 
   return KILN_OK;
 }
 
+const char *ir_shape_fault(int_span shape) {
+  _Static_assert(MAX_RANK == 16, "the message names it");
+  if (shape.count > MAX_RANK) return "a rank above 16 is not supported";
+  int64_t product = 1;
+  for (size_t i = 0; i < shape.count; i++)
+    if (shape.at[i] > 0 &&
+        (__builtin_mul_overflow(product, shape.at[i], &product) || product > INT64_C(1) << 56))
+      return "this shape has more than 2^56 elements";
+  return NULL;
+}
+
+kiln_status ir_verify_limits(ir_context *ctx, const ir_op *op) {
+  for (size_t i = 0; i < op->results.count; i++) {
+    const ir_type *type = op->results.at[i]->type;
+    const char *fault = ir_shape_fault(type->shape);
+    if (fault)
+      return diag_error(ctx->diag, op->loc, "this needs a %s, but %s", text_of_type(ctx, type),
+                        fault);
+  }
+  return KILN_OK;
+}
+
 static kiln_status verify_rules(ir_context *ctx, const ir_op *op) {
   const char *name = op->def->name;
   if (op->erased) return diag_error(ctx->diag, op->loc, "this '%s' has been erased", name);
@@ -80,6 +105,7 @@ static kiln_status verify_rules(ir_context *ctx, const ir_op *op) {
     return diag_error(ctx->diag, op->loc, "'%s' must be the last op of its block", name);
   TRY(verify_operands(ctx, op));
   TRY(verify_segments(ctx, op));
+  TRY(ir_verify_limits(ctx, op));
   TRY(verify_supported(ctx, op, op->operands));
   TRY(verify_supported(ctx, op, op->results));
   TRY(verify_arguments_supported(ctx, op));

@@ -9,6 +9,12 @@ kiln_status ir_verify(ir_context *ctx, const ir_op *root);
 // The ops nested in it are taken to be right.
 kiln_status ir_verify_op(ir_context *ctx, const ir_op *op);
 
+// The part of that which correct code can break: no result is larger than a type may be.
+kiln_status ir_verify_limits(ir_context *ctx, const ir_op *op);
+
+// Why no type may have this shape, or NULL. It is bounded so that no product of its extents and an
+// element size overflows.
+const char *ir_shape_fault(int_span shape);
 // Why `left KIND right` is not affine, or NULL if it is. As in MLIR, symbols count as constants.
 const char *ir_affine_fault(affine_kind kind, const affine_expr *left, const affine_expr *right);
 

@@ -23,12 +23,13 @@ kiln_status rule_attr(ir_context *ctx, const ir_op *op, const char *name, ir_att
       [IR_ATTR_MAP] = "that is an affine map",
       [IR_ATTR_ARRAY] = "that is a list",
       [IR_ATTR_DICT] = "that is a dictionary",
-      [IR_ATTR_INTS] = "that is an `array<...>` of integers",
+      [IR_ATTR_INTS] = "that is an `array<i64: ...>`",
       [IR_ATTR_DENSE] = "that is a dense constant",
       [IR_ATTR_OPAQUE] = "of its own dialect",
   };
   const ir_attr *attr = ir_op_attr(op, name);
-  if (attr && attr->kind == kind) return KILN_OK;
+  if (attr && attr->kind == kind && (kind != IR_ATTR_INTS || attr->type->scalar.width == 64))
+    return KILN_OK;
   return rule_error(ctx, op, "needs an attribute '%s' %s", name, kinds[kind]);
 }
 
@@ -52,7 +53,8 @@ kiln_status rule_constant_attr(ir_context *ctx, const ir_op *op, const char *nam
 }
 
 kiln_status rule_segments(ir_context *ctx, const ir_op *op, size_t count) {
-  TRY(rule_attr(ctx, op, IR_SEGMENTS, IR_ATTR_INTS));
+  if (!ir_op_attr(op, IR_SEGMENTS))
+    return rule_error(ctx, op, "needs an attribute '%s'", IR_SEGMENTS);
   return rule_count(ctx, op, "operand group", count, ir_op_ints(op, IR_SEGMENTS).count);
 }
 

@@ -61,7 +61,8 @@ kiln_status rule_body(ir_context *ctx, const ir_op *op, ir_types args, ir_op_kin
 }
 
 static bool has_int_type(const ir_attr *attr, ir_attr_kind kind, unsigned width) {
-  return attr && attr->kind == kind && dtype_equal(attr->type->scalar, (dtype){DTYPE_INT, width});
+  return attr && attr->kind == kind && !attr->type->sign &&
+         dtype_equal(attr->type->scalar, (dtype){DTYPE_INT, width});
 }
 
 bool attr_is_int(const ir_attr *attr, unsigned width) {

@@ -1,11 +1,11 @@
 // parse_type.c: reads types.
 // Other dialects' types, and the built-in ones that kiln does not compute with, are kept as text.
-// A shape is bounded here, so that no later product of its extents and an element size overflows.
 #include "core/text/parser.h"
 
+#include "core/ir/verify.h"
 #include "core/text/text.h"
 
-#define MAX_ELEMENTS (INT64_C(1) << 56)
+#define MAX_EXTENT (INT64_C(1) << 56)
 
 // The N of a word `PREFIX` N, or -1.
 static int64_t width_after(token word, const char *prefix) {
@@ -63,7 +63,7 @@ static int64_t parse_extent(parser *p) {
   bool dynamic = token_is(extent, "?");
   if (!dynamic && extent.length > 1 && extent.start[1] == 'x') extent.length = 1;
   uint64_t size = dynamic ? 0 : parser_magnitude(p, extent);
-  if (size > MAX_ELEMENTS) parse_error(p, "an extent can be at most 2^56");
+  if (size > MAX_EXTENT) parse_error(p, "an extent can be at most 2^56");
 
   const char *x = lex_skip_blanks(p, token_end(extent));
   if (x < p->end && *x == 'x') {
@@ -78,7 +78,6 @@ static int64_t parse_extent(parser *p) {
 static int_span parse_shape(parser *p, ir_type_kind kind, int64_t extents[MAX_RANK]) {
   const char *start = p->next.start;
   int_span shape = {extents};
-  int64_t product = 1;
   while (p->next.kind == TOKEN_INTEGER || parse_peek(p, "?")) {
     if (shape.count == MAX_RANK) {
       parser_fail_at(p, start, "a rank above %d is not supported", MAX_RANK);
@@ -87,9 +86,8 @@ static int_span parse_shape(parser *p, ir_type_kind kind, int64_t extents[MAX_RA
     int64_t extent = extents[shape.count++] = parse_extent(p);
     if (kind == IR_TYPE_VECTOR && extent <= 0)
       parser_fail_at(p, start, "the extents of a vector must be static and positive");
-    if (extent > 0 && (__builtin_mul_overflow(product, extent, &product) || product > MAX_ELEMENTS))
-      parser_fail_at(p, start, "this shape has more than 2^56 elements");
   }
+  if (ir_shape_fault(shape)) parser_fail_at(p, start, "%s", ir_shape_fault(shape));
   if (parse_peek(p, "*")) parse_error(p, "unranked types are not supported; give the rank");
   if (parse_peek(p, "[")) parse_error(p, "scalable vectors are not supported");
   if (parse_peek(p, "-")) parse_error(p, "an extent cannot be negative; a dynamic one is '?'");

@@ -88,12 +88,8 @@ static ir_op *first_after(const rewriter *rw, const ir_op *previous) {
   return previous ? previous->next : rw->point.block->first;
 }
 
-// The limits that the parser puts on what is written also hold for what is built.
 static kiln_status verify_built(lowering *l, const ir_op *previous) {
   for (const ir_op *op = first_after(l->rw, previous); op != l->rw->point.before; op = op->next) {
-    for (size_t i = 0; i < op->results.count; i++)
-      SOURCE_REQUIRE(l, ir_rank(op->results.at[i]) <= MAX_RANK,
-                     "needs a tensor of a rank above %d, which is not supported", MAX_RANK);
     if (ir_verify(l->ctx, op) == KILN_OK) continue;
     diag_note(l->ctx->diag, NULL, "that op is part of what '%s' becomes", l->op->def->name);
     return KILN_REFUSED;

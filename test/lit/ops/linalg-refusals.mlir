@@ -122,6 +122,8 @@ func.func @main(%t: !t, %v: !v, %n: !n, %d: !d, %m: memref<4xf32>, %s: f32, %c: 
 
   // CHECK: has no dimension 1
   linalg.softmax dimension(1) ins(%v : !v) outs(%v : !v) -> !v
+  // CHECK: 'dimension' {{.*}}an i64
+  "linalg.softmax"(%v, %v) {dimension = 0 : si64} : (!v, !v) -> !v
   // CHECK: needs floats
   linalg.softmax dimension(0) ins(%n : !n) outs(%n : !n) -> !n
   // CHECK: cannot mix tensors and memrefs

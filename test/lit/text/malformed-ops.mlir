@@ -47,6 +47,10 @@ func.func @main(%x: f32, %i: index, %k: i32, %p: i1, %t: tensor<4xf32>) {
   %0 = "arith.negf"(%x) : f32
   // CHECK: takes 0 regions, not 1
   %0 = "arith.negf"(%x) ({}) : (f32) -> f32
+  // CHECK: 'operandSegmentSizes' of 'arith.negf' must be an `array<i32: ...>`
+  %0 = "arith.negf"(%x) {operandSegmentSizes = array<i8: 1>} : (f32) -> f32
+  // CHECK: needs an attribute 'staticStep' that is an `array<i64: ...>`
+  "scf.forall"() ({ ^bb0(%n: index): scf.forall.in_parallel {} }) {operandSegmentSizes = array<i32: 0, 0, 0, 0>, staticLowerBound = array<i64: 0>, staticStep = array<i8: 1>, staticUpperBound = array<i64: 2>} : () -> ()
   // CHECK: must divide its 1 operands into groups
   %0 = "arith.negf"(%x) {operandSegmentSizes = array<i32: 2, -1>} : (f32) -> f32
   // CHECK: regions with several blocks are not supported
