@@ -46,9 +46,10 @@ static char *own_folder;
 
 static void remove_files(void) {
   DIR *folder = opendir(own_folder);
-  if (!folder) give_up(own_folder);
+  int descriptor = folder ? dirfd(folder) : -1;
+  if (descriptor < 0) give_up(own_folder);
   for (const struct dirent *file; (file = readdir(folder));)
-    if (file->d_name[0] != '.') unlinkat(dirfd(folder), file->d_name, 0);
+    if (file->d_name[0] != '.') unlinkat(descriptor, file->d_name, 0);
   closedir(folder);
 }
 
