@@ -9,6 +9,7 @@ local fusion = require "kiln.fusion"
 local layout = require "kiln.reduction.layout"
 local shapes = require "kiln.shapes"
 local sizes = require "kiln.contraction.sizes"
+local thin = require "kiln.contraction.thin"
 local vectors = require "kiln.reduction.vectors"
 
 local M = {}
@@ -163,6 +164,8 @@ end
 ---@param target kiln.Target
 ---@return kiln.Handle # The outermost loop. The neighbours in it are still to be vectorized.
 function M.schedule(op, target)
+  local is_thin, loop = kiln.try(thin.schedule, op, M.roles(op), target)
+  if is_thin then return loop end
   local patches = needs_patches(op, target) and op:im2col() or nil
   local makers = dot.prepare(op, target)
   if not next(makers) then turn_left(op, M.roles(op), target) end

@@ -6,6 +6,7 @@ local shapes = require "kiln.shapes"
 local M = {}
 
 local ENOUGH_TASKS = 12 -- To keep a few threads evenly busy.
+local FEW_ROWS = 64 -- With no more, much of the time goes to reading the right operand.
 local SMALLEST_TASK = 1 << 17 -- Multiply-adds that are worth another thread.
 
 ---@param a number
@@ -47,8 +48,10 @@ local function cover_cycles(height, width, rows, vectors)
     return height // rows * step_cycles(rows, each) + step_cycles(height % rows, each)
   end
   local rest = width % vectors
-  -- Odd widths straddle lines, and more than six rows can crowd one set of the L1 cache.
-  local friction = (vectors & (vectors - 1) == 0 and 1 or 1.04) * (rows > 6 and 1.03 or 1)
+  -- Odd widths straddle lines, which tells most where few rows share the cost of packing. More
+  -- than six rows can crowd one set of the L1 cache.
+  local odd = height <= FEW_ROWS and width > 4 * vectors and 1.25 or 1.04
+  local friction = (vectors & (vectors - 1) == 0 and 1 or odd) * (rows > 6 and 1.03 or 1)
   local last = down(2 * rest <= vectors and math.ceil(1.5 * rest) or vectors)
   return (width // vectors * down(vectors) + last) * friction
 end
@@ -115,7 +118,7 @@ local function slab_shape(op, product, size, target)
   local bytes = op:inputs()[product.right]:type().bytes
   local _, windows = other_trips(op, product)
   local run = 4 * target.cache_line / bytes
-  if product.streams and m <= 64 and 1.0 * n * k * bytes > target.l2_bytes then
+  if product.streams and m <= FEW_ROWS and 1.0 * n * k * bytes > target.l2_bytes then
     if not size.packs then return 8, 8 * run, 16 * run end
     return m <= 32 and 32 or 128, 2 * run, 8 * run
   end
@@ -160,10 +163,8 @@ local function row_parts(op, product, panels, target)
   if not (product.rows.bound and product.columns.bound) then return ceil_div(m, 512) end
   parts = math.max(parts, math.min(ceil_div(ENOUGH_TASKS, panels), m // 128), 1)
   local tasks = panels * parts
-  if tasks % 2 == 1 and tasks < ENOUGH_TASKS and m >= 32 and work >= 2 * tasks * SMALLEST_TASK then
-    return parts + 1
-  end
-  return parts
+  local is_uneven = tasks % 2 == 1 and tasks < (m > FEW_ROWS and ENOUGH_TASKS or 4)
+  return is_uneven and m >= 32 and work >= 2 * tasks * SMALLEST_TASK and parts + 1 or parts
 end
 
 ---@param op kiln.Handle

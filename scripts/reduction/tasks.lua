@@ -66,7 +66,8 @@ function M.result_sizes(op, target, rows)
     -- A task reads a run of each row, which must be long enough for the prefetcher to get going.
     local lanes = shapes.lanes(op, target)
     local run = kiln.param("column_run_bytes", { 8192, 2048, 32768 }) // target.vector_bytes * lanes
-    run = math.min(run, shapes.extent(across) // 2)
+    local strips = shapes.points(op) / math.max(layout.terms(op) * shapes.extent(across), 1)
+    if strips < 8 then run = math.min(run, shapes.extent(across) // 2) end
     multiples[across.name] = shapes.round_up(math.max(run, 1), 4 * lanes)
   end
   -- Rows that are read again should still be in the L1 cache.

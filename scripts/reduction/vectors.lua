@@ -167,6 +167,20 @@ function M.rows(op, target)
   rows_in_lanes(op, target, M.row_group(op, target))
 end
 
+---Takes a block of results at once, each with one vector of partial results.
+---@param op kiln.Handle
+---@param target kiln.Target
+---@param block kiln.NamedSizes # Of the parallel loops; one that is left out goes one by one.
+function M.blocks(op, target, block)
+  local loops = nest(op, shapes.tile_sizes(op, "parallel", block))
+  for i = #loops, 1, -1 do
+    loops[i]:peel()
+  end
+  for _, part in ipairs(op) do
+    in_lanes(part, shapes.lanes(part, target))
+  end
+end
+
 ---@param op kiln.Handle
 ---@param target kiln.Target
 function M.two_pass(op, target)

@@ -4,7 +4,7 @@
 #include "core/analysis/bounds.h"
 #include "core/ops/scf.h"
 
-enum { MAX_UNROLLED = 32, MAX_LINES = 1 << 24 };
+enum { MAX_UNROLLED = 32, LONGEST_RUN = 16, MAX_LINES = 1 << 24 };
 enum { KEEP_IN_OUTER_CACHES = 2, KEEP_IN_ALL_CACHES = 3 };
 
 static ir_value *build_buffer(rewriter *rw, ir_value *tensor) {
@@ -100,29 +100,45 @@ void cache_lines_request(const cache_lines *lines, slice box) {
   request_from(lines, box, VEC_COPY(lines->rw->scratch, box.offsets), 0, MAX_UNROLLED);
 }
 
-// Neighbouring shares may both ask for a line, which costs less than a branch.
+// How many neighbouring lines of a row go together: as few as leave a run for each share.
+static int64_t run_length(int64_t rows, int64_t row_lines, int64_t shares) {
+  int64_t runs = max_i64(shares / rows, ceil_div(row_lines, LONGEST_RUN));
+  return ceil_div(row_lines, runs);
+}
+
+// Neighbouring shares may both ask for a run, which costs less than a branch.
 bool cache_lines_request_share(const cache_lines *lines, slice box, const sym *share,
                                int64_t shares) {
   rewriter *rw = lines->rw;
   ir_context *ctx = rw->ctx;
   int_span counts = VEC_NEW(rw->scratch, int_span, box.sizes.count);
+  int_span steps = VEC_COPY(rw->scratch, lines->steps);
   int64_t total = 1, most;
   for (size_t dim = 0; dim < counts.count; dim++) {
     if (!bounds_upper(ctx, box.sizes.at[dim], &most)) return false;
-    counts.at[dim] = max_i64(ceil_div(most, lines->steps.at[dim]), 1);
+    counts.at[dim] = max_i64(ceil_div(most, steps.at[dim]), 1);
     if (counts.at[dim] > MAX_LINES / total) return false;
     total *= counts.at[dim];
   }
-  const sym *line = sym_floordiv(ctx, sym_scale(ctx, share, total), shares);
-  ir_op *loop = total > shares ? enter_loop(rw, sym_int(ctx, ceil_div(total, shares)), 1) : NULL;
-  if (loop) line = sym_add(ctx, line, sym_of(ctx, loop_ivs(loop).at[0]));
+  size_t last = counts.count - 1;
+  int64_t rows = total / counts.at[last], length = run_length(rows, counts.at[last], shares);
+  counts.at[last] = ceil_div(counts.at[last], length);
+  steps.at[last] *= length;
+  int64_t runs = rows * counts.at[last];
+
+  const sym *run = sym_floordiv(ctx, sym_scale(ctx, share, runs), shares);
+  ir_op *loop = runs > shares ? enter_loop(rw, sym_int(ctx, ceil_div(runs, shares)), 1) : NULL;
+  if (loop) run = sym_add(ctx, run, sym_of(ctx, loop_ivs(loop).at[0]));
   syms position = VEC_COPY(rw->scratch, box.offsets);
   for (size_t dim = counts.count; dim--;) {
-    const sym *index = dim ? sym_mod(ctx, line, counts.at[dim]) : line;
-    position.at[dim] = sym_add(ctx, position.at[dim], sym_scale(ctx, index, lines->steps.at[dim]));
-    line = sym_floordiv(ctx, line, counts.at[dim]);
+    const sym *index = dim ? sym_mod(ctx, run, counts.at[dim]) : run;
+    position.at[dim] = sym_add(ctx, position.at[dim], sym_scale(ctx, index, steps.at[dim]));
+    run = sym_floordiv(ctx, run, counts.at[dim]);
   }
-  request_line(lines, position);
+  for (int64_t i = 0; i < length; i++) {
+    request_line(lines, position);
+    position.at[last] = sym_plus(ctx, position.at[last], lines->steps.at[last]);
+  }
   if (loop) rewriter_after(rw, loop);
   return true;
 }

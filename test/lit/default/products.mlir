@@ -21,7 +21,8 @@
 // RUN: %{steps} --function=one_block 2>&1 | FileCheck %s --check-prefix=ONE --implicit-check-not=pack_operand
 // ONE: tile({ d2 = 8 })
 // RUN: %{check} --function=one_block_transposed
-// RUN: %{steps} --function=one_block_transposed 2>&1 | grep pack_operand
+// RUN: %{check} --function=one_block_transposed --exact
+// RUN: %{steps} --function=one_block_transposed --exact 2>&1 | grep pack_operand
 
 // Few columns: the left operand is fetched ahead too.
 // RUN: %{check} --function=few_columns
@@ -30,6 +31,11 @@
 // A large left operand that is transposed is turned first.
 // RUN: %{check} --function=left_transposed
 // RUN: %{steps} --function=left_transposed 2>&1 | grep 'pack_operand(1'
+
+// Very few columns, or very few rows of a transposed product: the lanes run along the depth.
+// RUN: %{check} --function=thin
+// RUN: %{steps} --function=thin 2>&1 | grep 'split_reduction("d2", 8)'
+// RUN: %{steps} --function=one_block_transposed 2>&1 | grep 'split_reduction("d2", 8)'
 
 // A small result: threads share the depth, which reorders.
 // RUN: %{check} --function=long
@@ -75,4 +81,9 @@ func.func @left_transposed(%a: tensor<35x261xf32>, %b: tensor<35x259xf32>, %c: t
       indexing_maps = [affine_map<(m, n, k) -> (k, m)>, affine_map<(m, n, k) -> (k, n)>, affine_map<(m, n, k) -> (m, n)>]
       ins(%a, %b : tensor<35x261xf32>, tensor<35x259xf32>) outs(%c : tensor<261x259xf32>) -> tensor<261x259xf32>
   return %r : tensor<261x259xf32>
+}
+
+func.func @thin(%a: tensor<203x131xf32>, %b: tensor<131x3xf32>, %c: tensor<203x3xf32>) -> tensor<203x3xf32> {
+  %r = linalg.matmul ins(%a, %b : tensor<203x131xf32>, tensor<131x3xf32>) outs(%c : tensor<203x3xf32>) -> tensor<203x3xf32>
+  return %r : tensor<203x3xf32>
 }
