@@ -303,8 +303,8 @@ bool bounds_may_trap(ir_context *ctx, const ir_op *op) {
   return inner != NULL;
 }
 
-static bool always_fails(ir_context *ctx, const ir_op *check) {
-  const ir_op *comparison = ir_operand(check, 0)->op;
+bool bounds_always_fails(ir_context *ctx, const ir_op *op) {
+  const ir_op *comparison = ir_is(op, IR_CF_ASSERT) ? ir_operand(op, 0)->op : NULL;
   if (!ir_is(comparison, IR_ARITH_CMPI) || !ir_is_index(ir_operand(comparison, 0)->type))
     return false;
   arena_mark mark = arena_save(ctx->scratch);
@@ -320,6 +320,6 @@ static bool always_fails(ir_context *ctx, const ir_op *check) {
 
 const ir_op *bounds_failing_check(ir_context *ctx, const ir_op *op) {
   for (; op; op = op->previous ? op->previous : ir_parent(op))
-    if (ir_is(op, IR_CF_ASSERT) && always_fails(ctx, op)) return op;
+    if (bounds_always_fails(ctx, op)) return op;
   return NULL;
 }

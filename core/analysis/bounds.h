@@ -18,6 +18,8 @@ bool bounds_divisible(ir_context *ctx, const sym *s, int64_t divisor);
 
 // Whether running `op`, or an op nested in it, can be a run-time error.
 bool bounds_may_trap(ir_context *ctx, const ir_op *op);
-// A check of constant sizes that stands before `op` and fails, so that `op` never runs; or NULL.
+// Whether it is a check of constant sizes that fails.
+bool bounds_always_fails(ir_context *ctx, const ir_op *op);
+// Such a check that stands before `op`, so that `op` never runs; or NULL.
 // Costs O(ops before it).
 const ir_op *bounds_failing_check(ir_context *ctx, const ir_op *op);

@@ -1,5 +1,7 @@
 // partition.c: the stage that divides a function into a host function and its dispatches.
 // Linear in the number of ops. docs/dispatches.md describes the result.
+#include "core/analysis/bounds.h"
+#include "core/ops/arith.h"
 #include "core/ops/func.h"
 #include "core/ops/tensor.h"
 #include "transform/graph/marks.h"
@@ -84,16 +86,30 @@ static byte_map symbols_like(ir_context *ctx, const ir_op *host) {
   return symbols;
 }
 
+// A step that meets sizes which disagree looks for the check that says so. So a dispatch behind a
+// check that always fails, which stays in the host, gets such a check too.
+static void mark_if_unreachable(rewriter *rw, const ir_op *call, ir_op *func) {
+  const ir_op *check = bounds_failing_check(rw->ctx, call);
+  if (!check) return;
+  rewriter_at_start(rw, ir_body(func));
+  rw->loc = check->loc;
+  ir_value *zero = arith_index(rw, 0);
+  cf_assert_compare(rw, CMPI_NE, zero, zero, "a check before this dispatch always fails");
+}
+
 static void finish_dispatches(partitioning *s) {
   rewriter *rw = s->p.rw;
   ir_context *ctx = rw->ctx;
   byte_map taken = symbols_like(ctx, s->p.host);
   size_t position = 0;
+  bool has_failing_check = false;
   marks_remove(rw, s->p.host);
   IR_WALK (op, s->p.host) {
     marks_remove(rw, op);
+    has_failing_check |= bounds_always_fails(ctx, op);
     dispatch *d = ptr_map_get(&s->dispatches, op);
     if (!d) continue;
+    if (has_failing_check) mark_if_unreachable(rw, op, d->func);
     const char *name = arena_format(ctx->scratch, "%s_dispatch_%zu_%s", func_name(s->p.host),
                                     position++, describe_dispatch(ctx, d->func, d->group_name));
     while (byte_map_get(&taken, name, strlen(name))) name = arena_format(ctx->scratch, "%s_", name);
