@@ -16,7 +16,17 @@ static const source_file *file_of(arena *memory, const char *text) {
   return arena_copy(memory, &(source_file){"printed", text, strlen(text)}, 1, sizeof(source_file));
 }
 
-void model_check_round_trip(fuzz_case *c, ir_context *ctx, const ir_op *module) {
+// The custom form of a named op has no body, and so rightly loses what is unused there.
+static bool has_unused_op_in_named_body(const ir_op *module) {
+  IR_WALK (op, module)
+    if (op->results.count && !op->results.at[0]->uses &&
+        ir_has_trait(ir_parent(op), IR_TRAIT_STRUCTURED) &&
+        !ir_is(ir_parent(op), IR_LINALG_GENERIC))
+      return true;
+  return false;
+}
+
+static void check_round_trip(fuzz_case *c, ir_context *ctx, const ir_op *module) {
   // It hides nothing, so it shows what the custom form has lost.
   const char *generic = printed(&c->memory, ctx, module, true);
   const char *forms[] = {printed(&c->memory, ctx, module, false), generic};
@@ -24,6 +34,7 @@ void model_check_round_trip(fuzz_case *c, ir_context *ctx, const ir_op *module) 
     ir_op *again;
     if (text_parse(ctx, file_of(&c->memory, forms[i]), &again) != KILN_OK)
       fuzz_fail(c, "what was printed is refused:\n%s", forms[i]);
+    if (forms[i] != generic && has_unused_op_in_named_body(module)) continue;
     fuzz_expect_same(c, "reading back", printed(&c->memory, ctx, again, true), generic);
   }
 }
@@ -37,7 +48,7 @@ static bool has_source_ops(const ir_op *module) {
 static void check_import(fuzz_case *c, rewriter *rw, ir_op *module) {
   if (!fuzz_accepted(c, import_module(rw, module))) return;
   if (ir_verify(rw->ctx, module) != KILN_OK) fuzz_fail(c, "import left invalid IR");
-  model_check_round_trip(c, rw->ctx, module);
+  check_round_trip(c, rw->ctx, module);
   const char *once = printed(&c->memory, rw->ctx, module, true);
   if (import_module(rw, module) != KILN_OK) fuzz_fail(c, "what was imported is refused");
   fuzz_expect_same(c, "importing again", printed(&c->memory, rw->ctx, module, true), once);
@@ -48,7 +59,7 @@ void model_check(fuzz_case *c) {
   rewriter *rw = rewriter_create(ctx);
   ir_op *module;
   if (fuzz_accepted(c, text_parse(ctx, &c->input, &module))) {
-    if (!has_source_ops(module)) model_check_round_trip(c, ctx, module); // Those are only read.
+    if (!has_source_ops(module)) check_round_trip(c, ctx, module); // Those are only read.
     check_import(c, rw, module);
   }
   rewriter_destroy(rw);

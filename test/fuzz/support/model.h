@@ -4,8 +4,6 @@
 #include "core/import/source/source.h"
 #include "test/fuzz/support/fuzz.h"
 
-// Both forms of the module must read back, and print as before.
-void model_check_round_trip(fuzz_case *c, ir_context *ctx, const ir_op *module);
 // Parses and imports the input. What is accepted must verify and read back, before and after, and
 // importing it again must change nothing.
 void model_check(fuzz_case *c);
