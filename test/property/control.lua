@@ -2,7 +2,7 @@
 -- then taken again for each trip, so that sizes and error bounds follow the carried tensors. If a
 -- trip would need other text or other inputs, the program is unfit.
 -- In a body, `p.carried` has its arguments, `p.yielded` their next values, and `p.counters` the
--- induction variables around it.
+-- induction variables around it. `p.scan` has one that runs over a whole extent, and that extent.
 local Program = require "program"
 local draw = require "draw"
 local layout = require "layout"
@@ -13,11 +13,12 @@ local type_of, typed = Program.type, Program.typed
 
 local M = {}
 
-local MOST_TRIPS = 3
+local MOST_TRIPS, LONGEST_SCAN = 3, 33
 
 local function list(values, spell) return table.concat(map(values, spell), ", ") end
 local function name_of(value) return value.name end
 local function index(p, n) return scalars.constant(p, "index", n) end
+local function extent(p, n) return p:hides(n) and p:index(n) or index(p, n).name end
 local function has_elements(tensor) return Program.count(tensor.shape) > 0 end
 
 local function same_shape(a, b) return table.concat(a.shape, "x") == table.concat(b.shape, "x") end
@@ -28,10 +29,10 @@ local function joined(a, b) return table.move(b, 1, #b, #a + 1, table.move(a, 1,
 
 ---An index below `size`, which mostly moves with a loop.
 local function place(p, size)
+  if p.scan and p.scan.size == size and chance(0.85) then return p.scan.counter end
   if size == 0 then p.unfit = true end
   local counter = chance(0.8) and pick(p.counters or {}) or index(p, math.random(0, 20)).name
-  local limit = p:hides(size) and p:index(size) or index(p, size).name
-  return p:op("arith.remui %s, %s : index", counter, limit)
+  return p:op("arith.remui %s, %s : index", counter, extent(p, size))
 end
 
 local function places(p, tensor)
@@ -92,7 +93,7 @@ end
 
 ---The text of one layer of `tensor`, and a description of what it holds.
 local function layer(p, tensor)
-  local along = math.random(#tensor.shape)
+  local along = p.scan and chance(0.7) and 1 or math.random(#tensor.shape)
   local part = { element = tensor.element, shape = {}, dynamic = {} }
   local offsets = map(tensor.shape, function(size, i) return i == along and place(p, size) or 0 end)
   local sizes = map(tensor.shape, function(size, i)
@@ -136,6 +137,7 @@ end
 
 local function changed(p, tensor)
   tensor.used = true
+  if p.scan and chance(0.7) then return update_layer(p, tensor) end
   local change = one_of(combine, combine, insert_element, update_layer, update_layer, add_product)
   return change(p, tensor)
 end
@@ -230,9 +232,12 @@ end
 
 ---Turns `p` into the start of a body that takes `values`.
 local function enter(p, form, values)
-  if form.kind == "call" then p.tensors, p.empties, p.counters = {}, {}, {} end
+  if form.kind == "call" then p.tensors, p.empties, p.counters, p.scan = {}, {}, {}, nil end
   if form.kind == "for" or form.kind == "while" then
     p.counters = joined(p.counters or {}, { p:name() })
+  end
+  if form.bound == "extent" then
+    p.scan = { counter = p.counters[#p.counters], size = values[1].shape[1] or 1 }
   end
   if form.resizes then p.dynamic_share = 1 end
   p.lines, p.yielded, p.resizes = {}, {}, form.resizes
@@ -298,13 +303,14 @@ local function write_body(p, inner, terminator)
 end
 
 ---@return integer? # Nil if the data decide it.
-local function known_trips(p, form)
+local function known_trips(p, form, inits)
+  if form.bound == "extent" then return inits[1].shape[1] or 1 end
   return form.bound ~= "data" and form.trips[form.bound == "constant" and 1 or p.number] or nil
 end
 
 ---The number of trips, as an `index`.
-local function trip_count(p, form)
-  local trips = known_trips(p, form)
+local function trip_count(p, form, trips)
+  if form.bound == "extent" then return extent(p, trips) end
   if form.bound == "constant" then return index(p, trips).name end
   if trips then return p:bind({ element = "index" }, "i64=" .. trips).name end
   local count = scalars.convert(p, from_data(p, "i32"), "index")
@@ -316,8 +322,9 @@ local function argument_name(p, inner, i)
   return inner.carried[i] and inner.carried[i].name or p:name()
 end
 
-local function write_for(p, limit, inner, inits, results)
+local function write_for(p, limit, inner, inits, results, is_scan)
   local start, step = one_of(0, 0, 0, 2), one_of(1, 1, 1, 3)
+  if is_scan then start, step = 0, 1 end
   local upper = p:op("affine.apply affine_map<(d0) -> (d0 * %d + %d)>(%s)", step, start, limit)
   local lower, stride = index(p, start).name, index(p, step).name
   local bound =
@@ -358,11 +365,12 @@ end
 local WRITERS = {}
 
 local function write_loop(p, form, bodies, inits)
-  local trips = known_trips(p, form)
+  local trips = known_trips(p, form, inits)
+  if trips and trips > LONGEST_SCAN then return false end
   local inner, states = passes(p, form, bodies[1], inits, trips or MOST_TRIPS)
   if not inner or not states then return false end
   math.randomseed(form.seed)
-  local limit = trip_count(p, form)
+  local limit = trip_count(p, form, trips)
   for i = #inits + 1, #inner.yielded do
     inits[i] = stand_in(p, inner.yielded[i])
   end
@@ -374,7 +382,7 @@ local function write_loop(p, form, bodies, inits)
     return trips and states[trips][i] or value
   end)
   if form.kind == "for" then
-    write_for(p, limit, inner, inits, results)
+    write_for(p, limit, inner, inits, results, form.bound == "extent")
   else
     write_while(p, limit, inner, inits, results, not trips and chance(0.6))
   end
@@ -387,7 +395,8 @@ WRITERS["if"] = function(p, form, bodies, inits)
   local other = taken and passes(p, form, bodies[2], inits, 1)
   if not taken or not other then return false end
   math.randomseed(form.seed)
-  local limit, trips = trip_count(p, form), known_trips(p, form)
+  local trips = known_trips(p, form, inits)
+  local limit = trip_count(p, form, trips)
   local condition = p:op("arith.cmpi ugt, %s, %s : index", limit, index(p, 1).name)
   for i = #inits + 1, #taken.yielded do
     other.yielded[i] = stand_in(p, taken.yielded[i])
@@ -465,7 +474,8 @@ function M.region(calls, fill)
     carried = one_of(1, 1, 2, 2, 3),
     seed = math.random(0),
   }
-  form.resizes = form.bound ~= "data" and chance(0.3)
+  if form.kind == "for" and chance(0.4) then form.bound = "extent" end
+  form.resizes = (form.bound == "constant" or form.bound == "argument") and chance(0.35)
   local bodies = { draw_body(calls, form, fill, true) }
   if form.kind == "if" then bodies[2] = draw_body(calls, form, fill, false) or false end
   if not bodies[1] or bodies[2] == false then return false end
