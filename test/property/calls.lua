@@ -21,6 +21,7 @@ Call.__index = Call
 function Call:extent()
   local varying, fixed = pick(self.variables), pick(self.large and LARGE_FIXED or FIXED)
   if self.large and chance(0.25) then fixed = pick(LONG) end
+  if self.large and self.preferred then fixed = pick(self.preferred) end
   return chance(self.varying_share) and varying or fixed
 end
 

@@ -190,7 +190,8 @@ function M.softmax(p)
 end
 
 function M.attention(p)
-  local shape, depth = p:shape(one_of(2, 3, 3)), p:extent()
+  local shape, depth = p:shape(2), p:extent()
+  if chance(0.5) then table.insert(shape, 1, math.random(3)) end
   local all, along = map(range(#shape), loop_name), loop_name(#shape + 1)
   local function operand(without)
     local loops = draw.filter(range(#shape), function(loop) return loop ~= without end)

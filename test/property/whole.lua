@@ -17,6 +17,19 @@ local function product_with_epilogue(p)
   end
 end
 
+local function chain_on_rows(p)
+  p:argument(p:shape(one_of(2, 2, 2, 3)), "f32")
+  one_of(structured.softmax, dependent.softmax, dependent.layer_norm, dependent.layer_norm)(p)
+  if chance(0.4) then one_of(control.combine, structured.pointwise, structured.reduction)(p) end
+end
+
+---Its tensors fit only if none of its four extents is long, and it is one pass only if none is short.
+local function attention(p)
+  p.preferred = { 32, 48, 64, 64, 100, 128, 130, 200, 256, 257, 384 }
+  dependent.attention(p)
+  p.preferred = nil
+end
+
 local function ops(large)
   local function either(if_small, if_large) return large and if_large or if_small end
   return {
@@ -38,7 +51,9 @@ local function ops(large)
     { dependent.softmax, weight = either(1, 5) },
     { dependent.variance, weight = either(1, 2) },
     { dependent.layer_norm, weight = either(1, 6) },
-    { dependent.attention, weight = either(1, 8) },
+    { dependent.attention, weight = either(1, 4) },
+    { attention, weight = either(0, 16) },
+    { chain_on_rows, weight = either(1, 24) },
     { control.update, weight = either(12, 6) },
     { control.wrap, weight = 6 },
     { control.layer, weight = either(4, 1) },
