@@ -164,10 +164,12 @@ end
 ---@param target kiln.Target
 ---@return kiln.Handle # The outermost loop. The neighbours in it are still to be vectorized.
 function M.schedule(op, target)
-  local is_thin, loop = kiln.try(thin.schedule, op, M.roles(op), target)
-  if is_thin then return loop end
   local patches = needs_patches(op, target) and op:im2col() or nil
   local makers = dot.prepare(op, target)
+  if not patches and not next(makers) then
+    local is_thin, tasks = kiln.try(thin.schedule, op, M.roles(op), target)
+    if is_thin then return tasks end
+  end
   if not next(makers) then turn_left(op, M.roles(op), target) end
   local blocks = not patches and split_depth(op, M.roles(op), target)
   local product = M.roles(op)
