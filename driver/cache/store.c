@@ -18,7 +18,8 @@
 
 enum { BLOCK_BYTES = 4096, KEY_DIGITS = 32, TRIMMED_PERCENT = 80 };
 static const uint64_t DEFAULT_LIMIT = 512 << 20;
-static const char MAGIC[] = {'k', 'i', 'l', 'n', 0, 0, 0, 1}; // Ends with the format's version.
+enum { FORMAT_VERSION = 1 };
+static const char MAGIC[] = {'k', 'i', 'l', 'n', 0, 0, 0, FORMAT_VERSION};
 
 typedef struct {
   char magic[sizeof MAGIC];
