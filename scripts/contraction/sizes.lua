@@ -124,7 +124,9 @@ local function slab_shape(op, product, size, target)
   end
   local narrowest = math.max(run, size.columns)
   local most = math.floor(target.l2_bytes / 2 / bytes / narrowest)
-  local depth = size.packs and even(k, most, k > most and 64 or 1) or k
+  local depth = k
+  -- Few rows are soon done with a slab, so the next one needs room beside it.
+  if size.packs and k > most then depth = even(k, m <= 3 * FEW_ROWS and most // 2 or most, 64) end
   local widest = math.min(target.l2_bytes / 4 / bytes / depth / windows, 16 * size.columns)
   return depth, narrowest, math.max(widest, narrowest)
 end
