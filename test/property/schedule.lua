@@ -132,7 +132,10 @@ return function(func, target, seed, verbose)
   end
   if chance(0.8) then steps.share_reciprocal[1](run) end
   if chance(0.3) then steps.in_place[1](run) end
-  if target.kind == "cuda" then steps[draw.one_of("map", "reduce_across")][1](run) end
+  if run.on_gpu then
+    local reduces = #func:find(kiln.match.reduction()) > 0 and chance(0.75)
+    steps[reduces and "reduce_across" or "map"][1](run)
+  end
   steps[draw.one_of(
     "tile",
     "tile_and_fuse",
