@@ -2,9 +2,7 @@
 #include "backends/llvm/routine.h"
 
 #include "backends/llvm/control.h"
-
-#include <ctype.h>
-#include <stdlib.h>
+#include "core/support/cursor.h"
 
 enum { MANTISSA_BITS = 52, EXPONENT_BIAS = 1023 };
 
@@ -14,34 +12,18 @@ typedef struct {
   byte_map variables;
 } reader;
 
-// Words
-
-static bool accept(reader *r, const char *token) {
-  r->at += strspn(r->at, " ");
-  if (strncmp(r->at, token, strlen(token)) != 0) return false;
-  r->at += strlen(token);
-  return true;
-}
-
-static void expect(reader *r, const char *token) {
-  bool found = accept(r, token);
-  assert(found);
-}
-
-static const char *read_name(reader *r) {
-  const char *start = r->at += strspn(r->at, " ");
-  while (isalnum((unsigned char)*r->at) || *r->at == '_') r->at++;
-  return arena_string(r->e->memory, start, (size_t)(r->at - start));
+static const char *read_name(emitter *e, const char **at) {
+  cursor_word word = cursor_read_word(at);
+  return arena_string(e->memory, word.start, word.length);
 }
 
 static void bind_names(reader *r, const char *names, llvm_values values) {
-  reader list = {r->e, names};
   for (size_t i = 0; i < values.count; i++) {
-    if (i) expect(&list, ",");
-    const char *name = read_name(&list);
+    if (i) cursor_expect(&names, ",");
+    const char *name = read_name(r->e, &names);
     *byte_map_slot(r->e->memory, &r->variables, name, strlen(name)) = values.at[i];
   }
-  assert(!accept(&list, ","));
+  assert(cursor_peek(&names) != ',');
 }
 
 // Primitives
@@ -152,33 +134,32 @@ static llvm_values read_list(reader *r) {
   do {
     llvm_values next = read_expression(r);
     VEC_APPEND(r->e->memory, all, next);
-  } while (accept(r, ","));
+  } while (cursor_accept(&r->at, ","));
   return all;
 }
 
 static llvm_values read_named(reader *r) {
-  const char *name = read_name(r);
+  const char *name = read_name(r->e, &r->at);
   LLVMValueRef variable = byte_map_get(&r->variables, name, strlen(name));
   if (variable) return one(r, variable);
   const routine *known = find_routine(name);
   if (known && !known->parameters) return read_body(&(reader){r->e, known->body});
-  expect(r, "(");
+  cursor_expect(&r->at, "(");
   llvm_values arguments = read_list(r);
-  expect(r, ")");
+  cursor_expect(&r->at, ")");
   return known ? call(r->e, known, arguments) : one(r, call_primitive(r->e, name, arguments));
 }
 
 static llvm_values read_operand(reader *r) {
-  if (accept(r, "-")) return one(r, LLVMBuildFNeg(r->e->builder, read_operand(r).at[0], ""));
-  if (accept(r, "(")) {
+  if (cursor_accept(&r->at, "-"))
+    return one(r, LLVMBuildFNeg(r->e->builder, read_operand(r).at[0], ""));
+  if (cursor_accept(&r->at, "(")) {
     llvm_values inside = read_list(r);
-    expect(r, ")");
+    cursor_expect(&r->at, ")");
     return inside;
   }
-  char *end;
-  double number = strtod(r->at, &end); // Also `inf` and `nan`.
-  if (end == r->at) return read_named(r);
-  r->at = end;
+  double number;
+  if (!cursor_accept_number(&r->at, &number)) return read_named(r);
   return one(r, LLVMConstReal(r->e->f64, number));
 }
 
@@ -208,7 +189,7 @@ static llvm_values read_operations(reader *r, int above) {
   for (;;) {
     size_t i = 0;
     while (i < COUNT_OF(operators) &&
-           !(operators[i].precedence > above && accept(r, operators[i].token)))
+           !(operators[i].precedence > above && cursor_accept(&r->at, operators[i].token)))
       i++;
     if (i == COUNT_OF(operators)) return left;
     LLVMValueRef a = left.at[0], b = read_operations(r, operators[i].precedence).at[0];
@@ -220,10 +201,10 @@ static llvm_values read_operations(reader *r, int above) {
 
 static llvm_values read_expression(reader *r) {
   llvm_values first = read_operations(r, 0);
-  if (!accept(r, "?")) return first;
+  if (!cursor_accept(&r->at, "?")) return first;
   control_branch branch = control_begin_if(r->e, first.at[0]);
   control_begin_else(r->e, &branch, read_expression(r));
-  expect(r, ":");
+  cursor_expect(&r->at, ":");
   return control_end_if(r->e, &branch, read_expression(r));
 }
 
@@ -232,7 +213,7 @@ static llvm_values read_body(reader *r) {
     const char *names = r->at;
     r->at = strchr(names, '=') + 1;
     bind_names(r, names, read_expression(r));
-    expect(r, ";");
+    cursor_expect(&r->at, ";");
   }
   llvm_values results = read_list(r);
   assert(!*r->at);

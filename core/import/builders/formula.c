@@ -1,9 +1,9 @@
 // formula.c: reads a formula by precedence climbing, and builds its ops from left to right.
 #include "core/import/builders/formula.h"
 
-#include <ctype.h>
+#include "core/support/cursor.h"
+
 #include <math.h>
-#include <stdlib.h>
 
 typedef struct {
   const char *name;
@@ -86,19 +86,6 @@ typedef struct {
   const char *at;
 } reader;
 
-static bool accept(reader *r, const char *text) {
-  r->at += strspn(r->at, " ");
-  if (strncmp(r->at, text, strlen(text)) != 0) return false;
-  r->at += strlen(text);
-  return true;
-}
-
-static void expect(reader *r, const char *text) {
-  bool found = accept(r, text);
-  assert(found);
-  (void)found;
-}
-
 ir_value *formula_number(rewriter *rw, const ir_type *type, double number) {
   return ir_holds_floats(type) ? arith_float(rw, type, number)
                                : arith_int(rw, type, (int64_t)number);
@@ -130,46 +117,28 @@ static term apply_unary(const reader *r, const operation *op, ir_value *x) {
 
 static term read_choice(reader *r);
 
-static bool is_word(const char *word, size_t length, const char *name, size_t name_length) {
-  return length == name_length && memcmp(word, name, length) == 0;
-}
-
-static term read_call(reader *r, const char *word, size_t length) {
+static term read_call(reader *r, cursor_word word) {
   const operation *op = functions;
-  while (op->name && !is_word(word, length, op->name, strlen(op->name))) op++;
+  while (op->name && !cursor_word_is(word, op->name)) op++;
   assert(op->name);
   term first = read_choice(r);
-  term result =
-      accept(r, ",") ? apply_binary(r, op, first, read_choice(r)) : apply_unary(r, op, first.value);
-  expect(r, ")");
+  term result = cursor_accept(&r->at, ",") ? apply_binary(r, op, first, read_choice(r))
+                                           : apply_unary(r, op, first.value);
+  cursor_expect(&r->at, ")");
   return result;
 }
 
 static term read_word(reader *r) {
-  const char *word = r->at;
-  while (isalnum((unsigned char)*r->at) || *r->at == '_') r->at++;
-  size_t length = (size_t)(r->at - word), position = 0;
-  if (accept(r, "(")) return read_call(r, word, length);
-  for (const char *name = r->f.names; *name; position++) {
-    size_t name_length = strcspn(name, ", ");
-    if (is_word(word, length, name, name_length)) return (term){r->f.values.at[position]};
-    name += name_length + strspn(name + name_length, ", ");
+  cursor_word word = cursor_read_word(&r->at);
+  if (cursor_accept(&r->at, "(")) return read_call(r, word);
+  const char *names = r->f.names;
+  for (size_t position = 0; *names; position++, cursor_accept(&names, ",")) {
+    cursor_word name = cursor_read_word(&names);
+    if (name.length == word.length && memcmp(name.start, word.start, word.length) == 0)
+      return (term){r->f.values.at[position]};
   }
-  if (is_word(word, length, "pi", 2)) return (term){NULL, acos(-1)};
-  if (is_word(word, length, "nan", 3)) return (term){NULL, NAN};
-  assert(is_word(word, length, "inf", 3));
-  return (term){NULL, INFINITY};
-}
-
-// Not by `strtod`, which goes by the locale of a program that embeds kiln.
-static term read_number(reader *r) {
-  double digits = 0, scale = 1;
-  for (bool is_fraction = false; isdigit((unsigned char)*r->at) || *r->at == '.'; r->at++) {
-    if (*r->at != '.') digits = (digits * 10) + (*r->at - '0');
-    if (is_fraction) scale *= 10;
-    is_fraction |= *r->at == '.';
-  }
-  return (term){NULL, digits / scale};
+  assert(cursor_word_is(word, "pi"));
+  return (term){NULL, acos(-1)};
 }
 
 static term negate(const reader *r, term t) {
@@ -180,14 +149,16 @@ static term negate(const reader *r, term t) {
 }
 
 static term read_operand(reader *r) {
-  if (accept(r, "-")) return negate(r, read_operand(r));
-  if (accept(r, "!")) {
+  if (cursor_accept(&r->at, "-")) return negate(r, read_operand(r));
+  if (cursor_accept(&r->at, "!")) {
     ir_value *x = read_operand(r).value;
     return (term){FORMULA(r->rw, "x ^ -1", x)};
   }
-  if (!accept(r, "(")) return isdigit((unsigned char)*r->at) ? read_number(r) : read_word(r);
+  double number;
+  if (cursor_accept_number(&r->at, &number)) return (term){NULL, number};
+  if (!cursor_accept(&r->at, "(")) return read_word(r);
   term inner = read_choice(r);
-  expect(r, ")");
+  cursor_expect(&r->at, ")");
   return inner;
 }
 
@@ -195,7 +166,7 @@ static term read_operand(reader *r) {
 static const operation *read_operator(reader *r, int above) {
   const char *before = r->at;
   const operation *op = operators;
-  while (op->name && !accept(r, op->name)) op++;
+  while (op->name && !cursor_accept(&r->at, op->name)) op++;
   if (op->precedence > above) return op;
   r->at = before;
   return NULL;
@@ -210,9 +181,9 @@ static term read_operations(reader *r, int above) {
 
 static term read_choice(reader *r) {
   term condition = read_operations(r, 0);
-  if (!accept(r, "?")) return condition;
+  if (!cursor_accept(&r->at, "?")) return condition;
   term then = read_choice(r);
-  expect(r, ":");
+  cursor_expect(&r->at, ":");
   term otherwise = read_choice(r);
   ir_value *first = value_of(r, then, otherwise);
   return (term){arith_select(r->rw, condition.value, first, value_of(r, otherwise, then))};
