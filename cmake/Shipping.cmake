@@ -75,7 +75,8 @@ endfunction()
 # `kiln-run` is carried to other machines, so it has its libraries in it where that is possible. It
 # takes the layers' archives without what they link: a use of LLVM or Lua is a linker error.
 function(kiln_add_runner)
-  set(shared_parts console flags report stopwatch values)
+  set(shared_parts console flags/parse flags/rules flags/table reports/report reports/stopwatch
+                   values)
   list(TRANSFORM shared_parts REPLACE ".+" "driver/cli/\\0.c")
   add_executable(kiln-run driver/cli/runner/main.c ${shared_parts})
   target_compile_definitions(kiln-run PRIVATE KILN_VERSION="${PROJECT_VERSION}")

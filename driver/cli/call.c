@@ -3,8 +3,9 @@
 
 #include "core/ops/func.h"
 #include "driver/check/program.h"
-#include "driver/cli/blame.h"
-#include "driver/cli/timing.h"
+#include "driver/cli/bundles.h"
+#include "driver/cli/process/blame.h"
+#include "driver/cli/reports/timing.h"
 #include "driver/cli/values.h"
 
 void call_destroy(call *c) {
@@ -78,7 +79,7 @@ static void leave_bundle(void *user, const check_finding *finding) {
   b.inputs = (host_tensors){(host_tensor *)finding->arguments, type->inputs.count};
   b.expected = (host_tensors){(host_tensor *)finding->expected, type->results.count};
   b.failure = finding->failure;
-  session_leave_bundle(s, b);
+  bundles_leave(s, b);
   session_show_messages(s); // The call goes on with wrong values, and may not return.
 }
 

@@ -3,10 +3,9 @@
 
 #include "backends/cuda/cuda.h"
 #include "core/ops/func.h"
-#include "driver/cli/blame.h"
-#include "driver/cli/replay.h"
-#include "driver/cli/timing.h"
-#include "driver/cli/watch.h"
+#include "driver/cli/process/blame.h"
+#include "driver/cli/process/watch.h"
+#include "driver/cli/reports/timing.h"
 #include "driver/outputs.h"
 #include "driver/ship/link.h"
 #include "driver/tune/apply.h"
@@ -24,30 +23,6 @@ void session_destroy(session *s) {
   strbuf_destroy(&s->text);
   diag_destroy(&s->diag);
   file_store_destroy(&s->files);
-}
-
-bool session_wants_bundle(session *s) {
-  s->shelf.folder = s->flags.replay_folder;
-  return s->replayed || shelf_wants(&s->shelf);
-}
-
-void session_complete_bundle(const session *s, bundle *b) {
-  const settings *flags = &s->flags;
-  b->engine = (engine_kind)flags->engine;
-  b->reference = (engine_kind)(flags->check_engine == NOT_GIVEN ? b->engine : flags->check_engine);
-  b->check = b->has_inputs ? flags_check_mode(flags) : CHECK_NOTHING;
-  b->allowed = (tolerance){flags->atol, flags->rtol};
-  b->threads = (size_t)flags->threads;
-  b->timeout = b->failure.kind == FAILURE_TIMEOUT ? flags->timeout : 0;
-  if (s->replayed) b->origin = s->replayed->origin;
-}
-
-// A replay has its bundle already.
-void session_leave_bundle(session *s, bundle b) {
-  session_complete_bundle(s, &b);
-  if (s->replayed) replay_compare(s, &b.failure);
-  if (session_wants_bundle(s) && (!s->replayed || s->shelf.folder))
-    shelf_leave(&s->shelf, &s->diag, &b);
 }
 
 // A tolerance that is not given adds nothing to a check's own.

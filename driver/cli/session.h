@@ -5,8 +5,8 @@
 
 #include "core/text/text.h"
 #include "driver/checks.h"
-#include "driver/cli/flags.h"
-#include "driver/cli/flight.h"
+#include "driver/cli/flags/flags.h"
+#include "driver/cli/process/flight.h"
 #include "driver/replay/shelf.h"
 
 // `{0}` is ready for the flags to be read into it.
@@ -46,13 +46,6 @@ kiln_status session_advance_to_run(session *s);
 // The same, and makes `func` callable.
 kiln_status session_compile(session *s, const ir_op *func, executable *out);
 
-// Writes a bundle of one of `program`'s dispatches, and notes the command that replays it. `b`
-// comes from `bundle_of`, and has been given its failure and any data. The flags supply the rest.
-void session_leave_bundle(session *s, bundle b);
-// The parts of that: whether a bundle is worth making, and what the flags add to it.
-bool session_wants_bundle(session *s);
-void session_complete_bundle(const session *s, bundle *b);
-
 // Those that $KILN_FAULT asks for.
 kiln_status session_faults(session *s, fault_list *out);
 check_judge session_judge(session *s);
@@ -65,16 +58,3 @@ kiln_status session_write(session *s);
 
 // A program's `main`: runs it on the words after its name, and gives the exit status.
 int session_main(kiln_status (*run)(char *const *words), int argc, char **argv);
-
-// The commands.
-kiln_status command_run(session *s);
-kiln_status command_opt(session *s);
-kiln_status command_bench(session *s);
-kiln_status command_test(session *s);
-kiln_status command_compile(session *s);
-kiln_status command_dispatches(session *s);
-kiln_status command_replay(session *s);
-kiln_status command_reduce(session *s);
-kiln_status command_compare(session *s);
-kiln_status command_trace(session *s);
-kiln_status command_tune(session *s);

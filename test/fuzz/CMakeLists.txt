@@ -20,7 +20,8 @@ foreach(source IN LISTS sources)
   endif()
   add_dependencies(fuzzers fuzz-${name})
 endforeach()
-target_sources(fuzz-flags PRIVATE "${PROJECT_SOURCE_DIR}/driver/cli/flags.c")
+file(GLOB flag_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/driver/cli/flags/*.c")
+target_sources(fuzz-flags PRIVATE ${flag_sources})
 
 if(KILN_FUZZ)
   # The mutator's branches are no news of the input.

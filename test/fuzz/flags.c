@@ -1,6 +1,6 @@
 // flags.c: the command line and flag files, and the values that they give. No command runs.
 // An input is read as a flag file, and again as a command line with a word in each line.
-#include "driver/cli/flags.h"
+#include "driver/cli/flags/flags.h"
 #include "test/fuzz/support/array.h"
 #include "test/fuzz/support/seeds.h"
 

@@ -2,7 +2,7 @@
 // bench` do, on a machine that has neither LLVM nor Lua.
 #include "core/ops/func.h"
 #include "driver/choose.h"
-#include "driver/cli/stopwatch.h"
+#include "driver/cli/reports/stopwatch.h"
 #include "driver/cli/values.h"
 #include "driver/ship/link.h"
 

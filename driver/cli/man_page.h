@@ -1,7 +1,0 @@
-// man_page.h: kiln(1), from the tables of commands and flags.
-#pragma once
-
-#include "driver/cli/commands.h"
-
-// The commands end with one that cannot be run.
-void man_page_write(const command_def *commands, strbuf *out);
