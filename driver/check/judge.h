@@ -29,8 +29,8 @@ typedef struct {
   const dispatch_source *source;
   judge_options options;
   arena memory;
-  dispatch_references
-      *references;   // Set its arguments before judging. They serve any number of schedules.
+  // Set its arguments before judging. They serve any number of schedules.
+  dispatch_references *references;
   bool has_differed; // Whether any result, right or wrong, has not been the one as written.
 } dispatch_judge;
 

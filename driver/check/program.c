@@ -204,7 +204,7 @@ static kiln_status check_unscheduled_host(checker *c, const host_tensor *argumen
     status = unexamined ? call_watched(c, &host.code, arguments, results.at, NULL)
                         : executable_call(&host.code, arguments, results.at, NULL);
   if (status == KILN_OK) status = judge_whole(c, &(whole_call){arguments, results.at, unexamined});
-  for (size_t i = 0; i < results.count; i++) tensor_destroy(&results.at[i]);
+  host_tensors_clear(results);
   unscheduled_host_destroy(&host);
   return status;
 }

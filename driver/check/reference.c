@@ -166,7 +166,7 @@ static runner_options options_for(const dispatch_references *r, reference_kind k
 kiln_status reference_wide_arguments(dispatch_references *r, diag_engine *diag,
                                      const host_tensor **out) {
   size_t count = func_type(r->source->func)->inputs.count;
-  if (!r->wide_arguments.at) r->wide_arguments.at = memory_allocate(count + 1, sizeof(host_tensor));
+  if (!r->wide_arguments.at) r->wide_arguments.at = host_tensors_create(count).at;
   *out = r->wide_arguments.at;
   for (size_t *done = &r->wide_arguments.count; *done < count; ++*done)
     TRY(widen_tensor(diag, &r->arguments[*done], &r->wide_arguments.at[*done]));

@@ -6,8 +6,7 @@
 #include "driver/check/runner.h"
 
 typedef enum {
-  REFERENCE_IN_ORDER, // The dispatch as written, without FMA. Elements that it leaves undefined are
-                      // 0.
+  REFERENCE_IN_ORDER, // As written, without FMA. Elements that it leaves undefined are 0.
   REFERENCE_BLANKED,  // The same, but those have all bits set.
   REFERENCE_WIDE,     // With all floats as `f64`.
   // These two have a lower and an upper bound for each result: see enclose.h.

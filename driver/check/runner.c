@@ -46,17 +46,11 @@ void runner_destroy(dispatch_runner *r) {
   free(r);
 }
 
-void host_tensors_destroy(host_tensors *tensors) {
-  for (size_t i = 0; i < tensors->count; i++) tensor_destroy(&tensors->at[i]);
-  free(tensors->at);
-  *tensors = (host_tensors){0};
-}
-
 static kiln_status call(dispatch_runner *r, const host_tensor *arguments, host_tensors *out) {
   TRY(r->status);
   diag_truncate(&r->outcome->diag, 0);
   size_t count = func_type(r->work->func)->results.count;
-  *out = (host_tensors){memory_allocate(count + 1, sizeof *out->at), count};
+  *out = host_tensors_create(count);
   TRY(executable_call(&r->code, arguments, out->at, NULL));
   for (size_t i = 0; i < count; i++) TRY(value_make_owned(&r->outcome->diag, &out->at[i]));
   return KILN_OK;

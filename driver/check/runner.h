@@ -29,9 +29,6 @@ typedef struct {
 dispatch_runner *runner_create(const dispatch_source *source, const runner_options *options);
 void runner_destroy(dispatch_runner *r);
 
-// Frees the tensors and the list, which is on the heap, and leaves it empty.
-void host_tensors_destroy(host_tensors *tensors);
-
 // On success `*out` owns the results. A failure, also of making the runner, is reported to `diag`;
 // a bug always, and any other only if `required`. A message about a script's module points into the
 // runner.

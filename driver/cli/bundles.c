@@ -2,7 +2,6 @@
 #include "driver/cli/bundles.h"
 
 #include "driver/cli/process/blame.h"
-#include "driver/outputs.h"
 #include "driver/replay/launch.h"
 
 // In place of a model
@@ -57,7 +56,7 @@ bool bundles_are_wanted(session *s) {
 void bundles_complete(const session *s, bundle *b) {
   const settings *flags = &s->flags;
   b->engine = (engine_kind)flags->engine;
-  b->reference = (engine_kind)(flags->check_engine == NOT_GIVEN ? b->engine : flags->check_engine);
+  b->reference = flags_reference_engine(flags);
   b->check = b->has_inputs ? flags_check_mode(flags) : CHECK_NOTHING;
   b->allowed = (tolerance){flags->atol, flags->rtol};
   b->threads = (size_t)flags->threads;
@@ -94,7 +93,6 @@ kiln_status bundles_dump(session *s, const call *run) {
                          (size_t)s->flags.threads};
     TRY(launch_find_all(&s->diag, &s->files.memory, &whole, &firsts));
   }
-  TRY(output_make_folder(&s->diag, s->flags.dump));
   for (size_t i = 0; i < all.count; i++)
     TRY(dump_one(s, all.at[i], i < firsts.count ? &firsts.at[i] : NULL));
   return KILN_OK;

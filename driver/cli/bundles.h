@@ -16,6 +16,6 @@ void bundles_leave(session *s, bundle b);
 bool bundles_are_wanted(session *s);
 void bundles_complete(const session *s, bundle *b);
 
-// Writes a bundle of each dispatch, compiled or failed, where `--dump` says. With `run`, they get
-// the inputs that they have in that call.
+// Writes a bundle of each dispatch, compiled or failed, in the folder of `--dump`, which exists.
+// With `run`, they get the inputs that they have in that call.
 kiln_status bundles_dump(session *s, const call *run);

@@ -61,16 +61,6 @@ kiln_status call_prepare_quickly(session *s, call *c) {
   return KILN_OK;
 }
 
-static judge_options call_judging(const session *s) {
-  const settings *flags = &s->flags;
-  int64_t reference = flags->check_engine == NOT_GIVEN ? flags->engine : flags->check_engine;
-  return (judge_options){&s->target,
-                         (engine_kind)flags->engine,
-                         (engine_kind)reference,
-                         (size_t)flags->threads,
-                         {flags->atol, flags->rtol}};
-}
-
 static void leave_bundle(void *user, const check_finding *finding) {
   session *s = user;
   const ir_type *type = func_type(finding->dispatch->source.func);
@@ -83,11 +73,21 @@ static void leave_bundle(void *user, const check_finding *finding) {
   session_show_messages(s); // The call goes on with wrong values, and may not return.
 }
 
+check_options call_checking(session *s) {
+  const settings *flags = &s->flags;
+  judge_options judging = {&s->target,
+                           (engine_kind)flags->engine,
+                           flags_reference_engine(flags),
+                           (size_t)flags->threads,
+                           {flags->atol, flags->rtol}};
+  return (check_options){flags_check_mode(flags), judging, leave_bundle, s};
+}
+
 kiln_status call_and_judge(session *s, call *c) {
   check_judge judge = session_judge(s);
   check_hook hook = check_judge_hook(&judge);
   double start = clock_seconds();
-  check_options checking = {flags_check_mode(&s->flags), call_judging(s), leave_bundle, s};
+  check_options checking = call_checking(s);
   kiln_status status =
       blame_call(s, c->func, &c->code, &checking, c->arguments.at, c->results.at, &hook);
   bool agree = !judge.failures && status == KILN_OK;

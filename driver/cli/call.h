@@ -21,6 +21,8 @@ kiln_status call_open(session *s, call *c);
 kiln_status call_prepare(session *s, call *c);
 // Likewise, but makes random arguments while it compiles, which disturbs `compile_seconds`.
 kiln_status call_prepare_quickly(session *s, call *c);
+// What `--check` asks for. A dispatch that fails it leaves a bundle.
+check_options call_checking(session *s);
 // Calls the function, writes the results where `--output` says, and makes every comparison that
 // the flags or the function's `check` ops ask for.
 kiln_status call_and_judge(session *s, call *c);

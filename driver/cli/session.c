@@ -159,7 +159,8 @@ kiln_status session_load_script(session *s, const char *path, const char *code,
     options->script_folder = s->replayed->module_folder;
     return KILN_OK;
   }
-  if (!path) return pipeline_default_script(&s->diag, &options->script);
+  if (!path || str_equal(path, "default"))
+    return pipeline_default_script(&s->diag, &options->script);
   if (str_equal(path, "none")) return KILN_OK;
   options->script_folder = str_equal(path, "-") ? NULL : path_folder(memory, path);
   return file_read(&s->files, &s->diag, path, NULL, &options->script);
@@ -172,6 +173,10 @@ static const char *compiling_flag(const settings *flags) {
   if (flags->tuning) return "--tuning";
   if (flags->cpu) return "--cpu";
   if (flags->exact) return "--exact";
+  if (flags->allows_tf32) return "--allow";
+  if (flags->print_steps) return "--print-steps";
+  if (flags->print_ir_after_all) return "--print-ir-after-all";
+  if (flags->dump_phases) return "--dump-phases";
   if (flags->engine != ENGINE_CPU) return "--target";
   if (flags->check || flags->check_engine != NOT_GIVEN) return "--check";
   return flags->profile ? "--profile" : NULL;

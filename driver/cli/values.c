@@ -10,25 +10,14 @@
 enum { MAX_PRINTED_ELEMENTS = 1024 };
 static const double DEFAULT_TOLERANCE = 1e-4;
 
-static void destroy_each(host_tensors tensors) {
-  for (size_t i = 0; i < tensors.count; i++) {
-    tensor_destroy(&tensors.at[i]);
-    tensors.at[i] = (host_tensor){0};
-  }
-}
-
-void values_drop_results(call *c) { destroy_each(c->results); }
+void values_drop_results(call *c) { host_tensors_clear(c->results); }
 
 void values_destroy(call *c) {
   random_cancel(c->filling);
   c->filling = NULL;
-  destroy_each(c->arguments);
-  destroy_each(c->expected);
-  destroy_each(c->results);
-}
-
-bool values_are_compared(const settings *flags) {
-  return flags->expected_outputs.count || flags_check_mode(flags) == CHECK_RESULTS;
+  host_tensors_clear(c->arguments);
+  host_tensors_clear(c->expected);
+  host_tensors_clear(c->results);
 }
 
 static bool is_ignored(value_spec expected) {
@@ -179,12 +168,13 @@ static kiln_status write_outputs(session *s, const call *c) {
 }
 
 static bool result_agrees(session *s, const call *c, size_t i) {
-  const host_tensor *want = &c->expected.at[i];
+  const host_tensor *got = &c->results.at[i], *want = &c->expected.at[i];
   tolerance allowed = {s->flags.atol < 0 ? DEFAULT_TOLERANCE : s->flags.atol,
                        s->flags.rtol < 0 ? DEFAULT_TOLERANCE : s->flags.rtol};
   strbuf why = {0};
-  if (tensors_agree(&c->results.at[i], want, TOLERANCES(allowed), &why)) return true;
-  if (dtype_is_float(want->type))
+  if (tensors_agree(got, want, TOLERANCES(allowed), &why)) return true;
+  if (dtype_is_float(want->type) && dtype_equal(got->type, want->type) &&
+      tensor_same_shape(got, want))
     strbuf_printf(&why, " (atol %g, rtol %g)", allowed.atol, allowed.rtol);
   diag_report(&s->diag, DIAG_ERROR, NULL, "result %zu of @%s differs from the expected output: %s",
               i, func_name(c->func), strbuf_finish(&why, &s->files.memory));
@@ -206,10 +196,18 @@ kiln_status values_judge(session *s, call *c) {
   return agree ? KILN_OK : KILN_MISMATCH;
 }
 
+static bool any_is_compared(const settings *flags, const call *c) {
+  for (size_t i = 0; i < flags->expected_outputs.count; i++)
+    if (!is_ignored(flags->expected_outputs.at[i])) return true;
+  return c->results.count && flags_check_mode(flags) == CHECK_RESULTS;
+}
+
 void values_show(session *s, const call *c) {
-  if (values_are_compared(&s->flags)) {
+  if (s->flags.expected_outputs.count || flags_check_mode(&s->flags) == CHECK_RESULTS) {
     // Where results go to standard output, nothing else does.
-    if (!s->flags.quiet && !s->flags.outputs.count) strbuf_puts(&s->text, "the results match\n");
+    if (!s->flags.quiet && !s->flags.outputs.count)
+      strbuf_puts(&s->text, any_is_compared(&s->flags, c) ? "the results match\n"
+                                                          : "there is no result to compare\n");
   } else if (!s->flags.outputs.count) {
     for (size_t i = 0; i < c->results.count; i++) {
       literal_print(&c->results.at[i], MAX_PRINTED_ELEMENTS, &s->text);

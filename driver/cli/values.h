@@ -9,8 +9,6 @@
 kiln_status values_bind(session *s, call *c);
 // For timing.
 kiln_status values_own_arguments(session *s, call *c);
-// Whether the flags have the results compared with something.
-bool values_are_compared(const settings *flags);
 // Compares the results with the expected ones, and writes them where `--output` says.
 kiln_status values_judge(session *s, call *c);
 // Appends what a run prints.

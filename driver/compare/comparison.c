@@ -18,7 +18,7 @@ enum { READ_PROBES = COUNT_OF(READ_STREAMS) };
 
 typedef struct {
   solo code;
-  double seconds; // The median of its fastest turn, since noise only ever slows a call. 0 at first.
+  double seconds; // Of its fastest turn, since noise only ever slows a call. 0 at first.
   double spent;
 } contender;
 
@@ -192,6 +192,18 @@ double comparison_giga_amount(const comparison *c) {
 
 const char *comparison_rate_unit(const comparison *c) {
   return comparison_is_compute_bound(c) ? "GFLOP/s" : "GB/s";
+}
+
+const char *comparison_limit_name(const comparison *c) {
+  if (c->target->kind == TARGET_CUDA) return "a plain copy";
+  return comparison_is_compute_bound(c) ? "peak arithmetic" : "a plain read";
+}
+
+void comparison_print_machine(const comparison *c, strbuf *out) {
+  if (c->target->kind == TARGET_CUDA)
+    strbuf_puts(out, c->target->simulated ? "in the simulator" : "on the GPU");
+  else
+    strbuf_printf(out, "on %zu thread%s", c->threads, c->threads == 1 ? "" : "s");
 }
 
 const char *comparison_hard_data_name(const comparison *c) {

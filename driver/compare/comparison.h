@@ -46,5 +46,9 @@ double comparison_limit_seconds(const comparison *c);
 // Bytes or operations in a call, whichever binds, in thousands of millions.
 double comparison_giga_amount(const comparison *c);
 const char *comparison_rate_unit(const comparison *c);
+// What is timed to find that limit, such as "a plain read".
+const char *comparison_limit_name(const comparison *c);
+// Appends "on 2 threads", "on the GPU" or "in the simulator".
+void comparison_print_machine(const comparison *c, strbuf *out);
 // "cancelling" or "offset".
 const char *comparison_hard_data_name(const comparison *c);

@@ -105,7 +105,7 @@ static void fill(host_tensor *t, size_t dim, double sign, hard_data_options *opt
 kiln_status hard_data_create(ir_context *ctx, const ir_op *func, const host_tensor *given,
                              hard_data_options options, host_tensors *out) {
   ir_values arguments = ir_body(func)->args;
-  *out = (host_tensors){memory_allocate(arguments.count + 1, sizeof *out->at), arguments.count};
+  *out = host_tensors_create(arguments.count);
   ir_ops sums = {0};
   for (size_t i = 0; i < arguments.count; i++) {
     out->at[i] = given[i];

@@ -259,8 +259,7 @@ static void write_legend(const comparison *c, double y, strbuf *out) {
   write_text(LEFT + 176, y, "", "other bits", out);
   write_line(LEFT + 260, y - 4, LEFT + 280, y - 4, "stroke=\"" INK "\" stroke-dasharray=\"4 4\"",
              out);
-  write_text(LEFT + 286, y, "", comparison_is_compute_bound(c) ? "peak arithmetic" : "a plain read",
-             out);
+  write_text(LEFT + 286, y, "", comparison_limit_name(c), out);
 }
 
 void plot_svg(const comparison *c, strbuf *out) {
@@ -274,9 +273,10 @@ void plot_svg(const comparison *c, strbuf *out) {
                 "font-size=\"12\" fill=\"" INK "\">\n"
                 "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
                 width, height, width, height);
-  write_text(LEFT, 26, "font-size=\"16\" font-weight=\"bold\"",
-             arena_format(&memory, "@%s on %zu thread%s", c->function, c->threads,
-                          c->threads == 1 ? "" : "s"),
+  strbuf title = {0};
+  strbuf_printf(&title, "@%s ", c->function);
+  comparison_print_machine(c, &title);
+  write_text(LEFT, 26, "font-size=\"16\" font-weight=\"bold\"", strbuf_finish(&title, &memory),
              out);
   write_panel(c, false, &memory, out);
   if (has_hard_data) write_panel(c, true, &memory, out);

@@ -104,26 +104,30 @@ bool variant_asks_for(const variant *v, const char *name) {
 
 // Sweeps
 
-static kiln_status refuse_unasked(diag_engine *diag, arena *memory, script_asks asks,
-                                  const char *name) {
+static void note_what_is_asked(diag_engine *diag, arena *memory, script_asks asks) {
   byte_map seen = {0};
   strbuf names = {0};
-  suggestion nearest = {.wanted = name};
   for (size_t i = 0; i < asks.count; i++) {
     void **earlier = byte_map_slot(memory, &seen, asks.at[i].name, strlen(asks.at[i].name));
     if (!*earlier) strbuf_printf(&names, "%s%s", names.length ? ", " : "", asks.at[i].name);
     *earlier = memory;
-    suggestion_offer(&nearest, asks.at[i].name);
   }
-  const char *list = strbuf_finish(&names, memory);
+  diag_note(diag, NULL, "give scripts to compare with -s%s%s",
+            names.length ? ", or --sweep one of: " : "; this one asks for no parameter",
+            strbuf_text(&names));
+  strbuf_destroy(&names);
+}
+
+static kiln_status refuse_unasked(diag_engine *diag, arena *memory, script_asks asks,
+                                  const char *name) {
+  suggestion nearest = {.wanted = name};
+  for (size_t i = 0; i < asks.count; i++) suggestion_offer(&nearest, asks.at[i].name);
   kiln_status status =
       diag_invalid(diag, NULL, "the script asks for no parameter '%s' on this program", name);
   if (nearest.best)
     diag_note(diag, NULL, "did you mean --sweep=%s?", nearest.best);
-  else if (*list)
-    diag_note(diag, NULL, "give scripts to compare with -s, or --sweep one of: %s", list);
   else
-    diag_note(diag, NULL, "it asks for none; give scripts to compare with -s");
+    note_what_is_asked(diag, memory, asks);
   return status;
 }
 
@@ -138,7 +142,10 @@ static kiln_status take_choices(diag_engine *diag, arena *memory, script_asks as
       *earlier = memory;
     }
   }
-  return s->values.count ? KILN_OK : refuse_unasked(diag, memory, asks, s->name);
+  if (s->values.count) return KILN_OK;
+  if (!s->is_optional) return refuse_unasked(diag, memory, asks, s->name);
+  note_what_is_asked(diag, memory, asks);
+  return KILN_OK;
 }
 
 // The script is tried once for them. One that is refused has asked up to there.

@@ -8,6 +8,7 @@
 typedef struct {
   const char *name;
   VEC(const char *) values;
+  bool is_optional; // If the script does not ask for it, there are no variants, and a note.
 } sweep;
 typedef VEC(sweep) sweeps;
 

@@ -134,8 +134,7 @@ kiln_status literal_parse_elements(diag_engine *diag, const location *where, con
 static const double LARGE = 1e9; // From here on a number may have an exponent.
 
 // A decimal of up to this many digits is what its nearest float prints as, with zeros behind it
-// that
-// `%g` drops. So no fewer need be tried.
+// that `%g` drops. So no fewer need be tried.
 static int safe_digits(dtype type, double value) {
   if (fabs(value) >= LARGE) return 1; // More would take its exponent away.
   if (type.kind == DTYPE_F32 && fabs(value) >= FLT_MIN) return FLT_DIG;

@@ -5,7 +5,26 @@
 #include "driver/data/literal.h"
 #include "driver/data/npy.h"
 
+#include <stdlib.h>
 #include <unistd.h>
+
+void host_tensors_clear(host_tensors tensors) {
+  for (size_t i = 0; i < tensors.count; i++) {
+    tensor_destroy(&tensors.at[i]);
+    tensors.at[i] = (host_tensor){0};
+  }
+}
+
+// With a spare one, so that only a destroyed list is NULL.
+host_tensors host_tensors_create(size_t count) {
+  return (host_tensors){memory_allocate(count + 1, sizeof(host_tensor)), count};
+}
+
+void host_tensors_destroy(host_tensors *tensors) {
+  host_tensors_clear(*tensors);
+  free(tensors->at);
+  *tensors = (host_tensors){0};
+}
 
 typedef struct {
   file_store *files;

@@ -6,6 +6,11 @@
 #include "driver/files.h"
 
 typedef VEC(host_tensor) host_tensors;
+// Destroys each tensor, and leaves it empty.
+void host_tensors_clear(host_tensors tensors);
+// A list on the heap, of empty tensors. The second frees it with its tensors, and leaves it empty.
+host_tensors host_tensors_create(size_t count);
+void host_tensors_destroy(host_tensors *tensors);
 
 typedef struct {
   const char *text;

@@ -29,13 +29,16 @@ typedef struct {
   enum { ONE_BY_ONE, IN_RUNS } manner;
 } reduce_pass;
 
+// script.c
 extern const reduce_pass straighten_pass, lines_pass, blocks_pass, handles_pass, names_pass,
-    numbers_pass,
-    params_pass;                                                                         // script.c
-extern const reduce_pass import_pass, symbols_pass, results_pass, ops_pass, bypass_pass, // ops.c
+    numbers_pass, params_pass;
+// ops.c
+extern const reduce_pass import_pass, symbols_pass, results_pass, ops_pass, bypass_pass,
     operands_pass, arguments_pass;
-extern const reduce_pass extents_pass;               // extents.c
-extern const reduce_pass values_pass, elements_pass; // data.c
+// extents.c
+extern const reduce_pass extents_pass;
+// data.c
+extern const reduce_pass values_pass, elements_pass;
 
 // The count of a pass that has one edit to offer.
 size_t draft_one_site(draft *d);

@@ -76,7 +76,10 @@ static void set_lines(draft *d, script_texts lines) {
 // Straightening
 
 // No script at all; the straight one; and the script as it is, with a line for each statement.
-static size_t count_straightenings(draft *d) { return 3 * draft_one_site(d); }
+static size_t count_straightenings(draft *d) {
+  (void)d;
+  return 3;
+}
 
 // NULL if the script does not get as far as its failure.
 static const char *logged_script(draft *d) {

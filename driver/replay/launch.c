@@ -63,7 +63,7 @@ static bool fails_in_evaluator(const dispatch *d, const host_tensor *arguments, 
   diag_truncate(diag, 0);
   if (eval_call(work->ctx, work->func, arguments, results.at, NULL) != KILN_OK)
     return error && str_equal(diag->messages.at[0].message, error);
-  for (size_t i = 0; i < count; i++) tensor_destroy(&results.at[i]);
+  host_tensors_clear(results);
   return false;
 }
 
@@ -105,7 +105,7 @@ static int run_watched(void *user, process_channel *parent) {
           : executable_create(run->program, run->func, run->engine, run->threads, &host.code);
   if (status != KILN_OK) return 1;
   cpu_program_watch(host.code.program, (dispatch_hook){begin_launch, end_launch, w});
-  host_tensor *results = memory_allocate(func_type(run->func)->results.count + 1, sizeof *results);
+  host_tensor *results = host_tensors_create(func_type(run->func)->results.count).at;
   return executable_call(&host.code, run->arguments, results, NULL) != KILN_OK;
 }
 

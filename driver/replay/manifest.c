@@ -4,9 +4,10 @@
 
 #include "backends/cuda/cuda.h"
 #include "core/support/encoding.h"
+#include "driver/data/json.h"
 
 #include <ctype.h>
-#include <jansson.h>
+#include <float.h>
 
 #define FORMAT "kiln replay bundle"
 
@@ -36,21 +37,9 @@ static const struct {
 
 // Writing
 
-// JSON has no form for bytes that are not UTF-8.
-static json_t *text_json(const char *text) {
-  if (!text) return json_null();
-  json_t *string = json_string(text);
-  if (string) return string;
-  strbuf plain = {0};
-  for (const char *c = text; *c; c++) strbuf_append(&plain, isascii(*c) ? c : "?", 1);
-  string = json_string(strbuf_text(&plain));
-  strbuf_destroy(&plain);
-  return string;
-}
-
 static json_t *paths_json(path_list paths) {
   json_t *list = json_array();
-  for (size_t i = 0; i < paths.count; i++) json_array_append_new(list, text_json(paths.at[i]));
+  for (size_t i = 0; i < paths.count; i++) json_array_append_new(list, json_of_text(paths.at[i]));
   return list;
 }
 
@@ -70,7 +59,7 @@ static json_t *target_json(const bundle *b) {
 static json_t *params_json(const bundle *b) {
   json_t *object = json_object();
   for (size_t i = 0; i < b->params.count; i++)
-    json_object_set_new(object, b->params.at[i].name, text_json(b->params.at[i].value));
+    json_object_set_new(object, b->params.at[i].name, json_of_text(b->params.at[i].value));
   return object;
 }
 
@@ -79,21 +68,12 @@ static json_t *failure_json(const replay_failure *f) {
   // clang-format off
   return json_pack("{s:s, s:o, s:o, s:o, s:o, s:o}",
       "kind", replay_failure_name(f->kind),
-      "stage", text_json(f->stage),
-      "step", text_json(f->step),
-      "message", text_json(f->message),
-      "script_file", text_json(f->script_file),
+      "stage", json_of_text(f->stage),
+      "step", json_of_text(f->step),
+      "message", json_of_text(f->message),
+      "script_file", json_of_text(f->script_file),
       "script_line", f->script_line ? json_integer(f->script_line) : json_null());
   // clang-format on
-}
-
-static json_t *number_json(bool given, double number) {
-  return given ? json_real(number) : json_null();
-}
-
-static int append_text(const char *text, size_t length, void *out) {
-  strbuf_append(out, text, length);
-  return 0;
 }
 
 void manifest_write(const bundle *b, const bundle_layout *layout, strbuf *out) {
@@ -102,8 +82,8 @@ void manifest_write(const bundle *b, const bundle_layout *layout, strbuf *out) {
       "{s:s, s:i, s:o, s:o, s:o, s:o, s:o, s:s, s:o, s:o, s:o, s:s, s:s, s:o, s:o, s:o, s:o}",
       "format", FORMAT,
       "version", BUNDLE_VERSION,
-      "dispatch", text_json(b->name),
-      "location", text_json(b->origin),
+      "dispatch", json_of_text(b->name),
+      "location", json_of_text(b->origin),
       "failure", failure_json(&b->failure),
       "target", target_json(b),
       "parameters", params_json(b),
@@ -113,15 +93,12 @@ void manifest_write(const bundle *b, const bundle_layout *layout, strbuf *out) {
       "expected_outputs", paths_json(layout->expected),
       "check", check_names[b->check],
       "check_with", engine_names[b->reference],
-      "atol", number_json(b->allowed.atol >= 0, b->allowed.atol),
-      "rtol", number_json(b->allowed.rtol >= 0, b->allowed.rtol),
+      "atol", b->allowed.atol >= 0 ? json_real(b->allowed.atol) : json_null(),
+      "rtol", b->allowed.rtol >= 0 ? json_real(b->allowed.rtol) : json_null(),
       "threads", b->threads ? json_integer((json_int_t)b->threads) : json_null(),
-      "timeout", number_json(b->timeout > 0, b->timeout));
+      "timeout", b->timeout > 0 ? json_real(b->timeout) : json_null());
   // clang-format on
-  if (!root) memory_exhausted();
-  json_dump_callback(root, append_text, out, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
-  strbuf_putc(out, '\n');
-  json_decref(root);
+  json_finish(root, JSON_INDENT(2) | JSON_REAL_PRECISION(DBL_DIG), out);
 }
 
 // Reading. Only the first fault is reported; after it each of these gives its default.
@@ -129,13 +106,26 @@ void manifest_write(const bundle *b, const bundle_layout *layout, strbuf *out) {
 typedef struct {
   diag_engine *diag;
   arena *memory;
-  location where;
+  const source_file *file;
   kiln_status status;
 } reader;
 
+// Jansson keeps no places, so this is where the name is first a key; else the file as a whole.
+static const location *place_of(const reader *r, const char *name) {
+  location *where = arena_copy(r->memory, &(location){r->file}, 1, sizeof *where);
+  const char *key = arena_format(r->memory, "\"%s\"", name), *at = r->file->text;
+  const char *line = encoding_skip_mark(at, at + r->file->length);
+  while ((at = strstr(at, key)) && at[strlen(key) + strspn(at + strlen(key), " \t")] != ':') at++;
+  if (!at) return where;
+  for (where->line = 1; memchr(line, '\n', (size_t)(at - line)); where->line++)
+    line = strchr(line, '\n') + 1;
+  where->column = (uint32_t)(at - line) + 1;
+  return where;
+}
+
 static void refuse(reader *r, const char *name, const char *expected) {
   if (r->status == KILN_OK)
-    r->status = diag_invalid(r->diag, &r->where, "\"%s\" must be %s", name, expected);
+    r->status = diag_invalid(r->diag, place_of(r, name), "\"%s\" must be %s", name, expected);
 }
 
 // NULL if it is absent, null or of another type. JSON_REAL admits integers, and JSON_TRUE false.
@@ -222,7 +212,8 @@ static void describe_cpu(reader *r, const char *arch, const char *cpu, target_in
   diag_truncate(r->diag, earlier);
   const char *plainest = is_arm ? "aarch64" : "x86-64";
   if (cpu)
-    diag_report(r->diag, DIAG_WARNING, &r->where, "unknown CPU '%s'; tuning for %s", cpu, plainest);
+    diag_report(r->diag, DIAG_WARNING, place_of(r, "cpu"), "unknown CPU '%s'; tuning for %s", cpu,
+                plainest);
   if (cpu_describe(r->diag, r->memory, plainest, out) != KILN_OK) r->status = KILN_BUG;
 }
 
@@ -300,7 +291,7 @@ static kiln_status read_root(reader *r, const json_t *root, bundle *b, bundle_la
   if (!version) refuse(r, "version", "given");
   TRY(r->status);
   if (version > BUNDLE_VERSION)
-    return diag_invalid(r->diag, &r->where,
+    return diag_invalid(r->diag, place_of(r, "version"),
                         "the bundle is of version %" PRId64 ", and this kiln reads those up to %d; "
                         "replay it with a newer kiln",
                         version, BUNDLE_VERSION);
@@ -333,7 +324,7 @@ kiln_status manifest_read(diag_engine *diag, arena *memory, const source_file *f
     location where = {file, (uint32_t)max_i64(error.line, 1), (uint32_t)max_i64(error.column, 0)};
     return diag_invalid(diag, &where, "this is not JSON: %s", error.text);
   }
-  kiln_status status = read_root(&(reader){diag, memory, {file}}, root, b, layout);
+  kiln_status status = read_root(&(reader){diag, memory, file}, root, b, layout);
   json_decref(root);
   return status;
 }

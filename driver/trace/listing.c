@@ -2,7 +2,7 @@
 // same line as before if it has that op, its place among the op's lines, and its text.
 #include "driver/trace/listing.h"
 
-#include "driver/trace/page.h"
+#include "driver/data/json.h"
 
 typedef struct {
   size_t number;
@@ -121,7 +121,7 @@ static json_t *compare_lines(listing *l, listing_text *now) {
       continue;
     }
     end_run(changes, &run);
-    json_t *text = page_text(now->text.data + ln->start, ln->indent + ln->length);
+    json_t *text = json_of_bytes(now->text.data + ln->start, ln->indent + ln->length);
     json_array_append_new(changes, json_pack("[Io]", (json_int_t)ln->op->number, text));
   }
   if (!json_array_size(changes) && (size_t)run.count == l->last.lines.count) {

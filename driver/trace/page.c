@@ -5,19 +5,6 @@
 
 enum { JSON_DIGITS = 4 };
 
-json_t *page_text(const char *bytes, size_t length) {
-  json_t *string = json_stringn(bytes, length);
-  if (string) return string;
-  strbuf escaped = {0};
-  for (size_t i = 0; i < length; i++)
-    strbuf_printf(&escaped, bytes[i] & 0x80 ? "\\x%02x" : "%c", (unsigned char)bytes[i]);
-  string = json_stringn(strbuf_text(&escaped), escaped.length);
-  strbuf_destroy(&escaped);
-  return string;
-}
-
-json_t *page_string(const char *text) { return text ? page_text(text, strlen(text)) : json_null(); }
-
 static int append_json(const char *text, size_t length, void *out) {
   for (size_t i = 0; i < length; i++) {
     if (text[i] == '<')

@@ -1,8 +1,8 @@
 // timing.c: see timing.h.
 #include "driver/trace/timing.h"
 
+#include "driver/data/json.h"
 #include "driver/dispatch/solo.h"
-#include "driver/trace/page.h"
 
 #include <stdio.h>
 
@@ -53,7 +53,7 @@ static void record_time(const trace_timing *timing, const process_outcome *child
     const char *why = child->ending == PROCESS_EXITED
                           ? strbuf_text(&child->output)
                           : process_describe(&memory, child, timing->limits);
-    json_object_set_new(step, "untimed", page_string(why));
+    json_object_set_new(step, "untimed", json_of_text(why));
   }
   arena_destroy(&memory);
 }

@@ -19,7 +19,7 @@ static json_t *lines_json(const source_file *file) {
   for (const char *at = file->text, *end = at + file->length; at < end;) {
     size_t length = 0;
     while (at + length < end && at[length] != '\n' && at[length] != '\r') length++;
-    json_array_append_new(lines, page_text(at, length));
+    json_array_append_new(lines, json_of_bytes(at, length));
     at += length + 1;
     // Lua takes either pair for one line break.
     at += at < end && *at != at[-1] && (*at == '\n' || *at == '\r');
@@ -33,11 +33,11 @@ static json_t *frame_json(trace *t, location where, const char *function) {
   void **number = byte_map_slot(&t->memory, &t->file_numbers, name, strlen(name));
   if (!*number) {
     *number = arena_copy(&t->memory, &(size_t){json_array_size(t->files)}, 1, sizeof(size_t));
-    json_array_append_new(t->files, json_pack("{s:o, s:o}", "name", page_string(name), "lines",
+    json_array_append_new(t->files, json_pack("{s:o, s:o}", "name", json_of_text(name), "lines",
                                               lines_json(where.file)));
   }
   return json_pack("[IIo]", (json_int_t) * (size_t *)*number, (json_int_t)where.line,
-                   page_string(function));
+                   json_of_text(function));
 }
 
 // Handles
@@ -72,7 +72,7 @@ static json_t *handle_json(trace *t, trace_run *r, const scene_handle *h) {
   json_t *ops = ops_json(r, h->ops), *fates = fates_json(r, h);
   // clang-format off
   return json_pack("{s:o, s:I, s:b, s:I, s:o, s:o, s:o*}",
-      "name", page_string(h->name),
+      "name", json_of_text(h->name),
       "frame", (json_int_t)h->frame,
       "result", h->is_result,
       "count", (json_int_t)h->ops.count,
@@ -89,7 +89,7 @@ static void name_result(trace *t, trace_run *r, const scene_handle *h, json_t *j
   if (h->is_result) {
     *result = json;
   } else if (*result && h->name) {
-    json_object_set_new(*result, "name", page_string(h->name));
+    json_object_set_new(*result, "name", json_of_text(h->name));
     *result = NULL;
   }
 }
@@ -148,7 +148,7 @@ static void begin_run(void *user, ir_context *ctx, const ir_op *func, bool is_gr
                    .steps = json_array(),
                    .handles = json_array(),
                    .messages = diag_count(ctx->diag)};
-  r->json = json_pack("{s:o, s:b, s:o, s:o, s:[]}", "name", page_string(func_name(func)), "graph",
+  r->json = json_pack("{s:o, s:b, s:o, s:o, s:[]}", "name", json_of_text(func_name(func)), "graph",
                       is_graph, "steps", r->steps, "handles", r->handles, "equals");
   VEC_PUSH(&t->memory, t->runs, r);
   ptr_map_put(&t->memory, &t->run_of, func, r);
@@ -177,7 +177,7 @@ static void record_step(void *user, const script_step *step, const step_scene *s
   for (size_t i = 0; i < scene->operands.count; i++)
     json_array_append_new(operands, json_integer(scene->operands.at[i]));
   json_object_set_new(entry, "operands", operands);
-  json_object_set_new(entry, "text", page_string(step->text));
+  json_object_set_new(entry, "text", json_of_text(step->text));
   json_object_set_new(entry, "frames", frames);
   json_object_set_new(entry, "handles", handles);
   if (keeps_states(t, r) && json_object_get(entry, "ir")) keep_state(t, r, entry);
@@ -188,7 +188,7 @@ static void mark_step(json_t *entry, const script_step *step) {
   const bool marks[] = {step->reordering, step->trusted, step->refused, step->undone};
   for (size_t i = 0; i < COUNT_OF(names); i++)
     if (marks[i]) json_object_set_new(entry, names[i], json_true());
-  if (step->reason) json_object_set_new(entry, "reason", page_string(step->reason));
+  if (step->reason) json_object_set_new(entry, "reason", json_of_text(step->reason));
 }
 
 // The error's own place is in the script, and so are the calls that led there.
@@ -203,7 +203,7 @@ static void record_failure(trace *t, trace_run *r) {
   strbuf text = {0};
   for (size_t i = first; i < diag_count(diag); i++) diag_render_one(&diag->messages.at[i], &text);
   json_object_set_new(entry, "frames", frames);
-  json_object_set_new(entry, "reason", page_string(strbuf_text(&text)));
+  json_object_set_new(entry, "reason", json_of_text(strbuf_text(&text)));
   strbuf_destroy(&text);
 }
 
@@ -247,10 +247,10 @@ static void describe_dispatches(trace *t, dispatch_list dispatches) {
     trace_run *r = run_of_dispatch(t, d);
     if (!r) continue;
     r->original = d->leader->source.func;
-    json_object_set_new(r->json, "strategy", page_string(d->leader->outcome->report.strategy));
+    json_object_set_new(r->json, "strategy", json_of_text(d->leader->outcome->report.strategy));
     if (d != d->leader)
       json_array_append_new(json_object_get(r->json, "equals"),
-                            page_string(func_name(d->source.func)));
+                            json_of_text(func_name(d->source.func)));
   }
 }
 
@@ -282,16 +282,16 @@ void trace_write_page(const trace *t, const pipeline *p, const char *failure, st
     const trace_run *r = t->runs.at[i];
     json_t *ops = json_array();
     for (size_t j = 0; j < r->listing.op_names.count; j++)
-      json_array_append_new(ops, page_string(r->listing.op_names.at[j]));
+      json_array_append_new(ops, json_of_text(r->listing.op_names.at[j]));
     json_object_set_new(r->json, "ops", ops);
     json_array_append(runs, r->json);
   }
   // clang-format off
   json_t *data = json_pack("{s:o, s:o, s:s, s:o, s:O, s:o}",
-      "model", page_string(p->options.model->name),
-      "script", page_string(p->options.script->name),
+      "model", json_of_text(p->options.model->name),
+      "script", json_of_text(p->options.script->name),
       "cpu", p->options.target->cpu,
-      "failure", page_string(failure),
+      "failure", json_of_text(failure),
       "files", t->files,
       "runs", runs);
   // clang-format on

@@ -96,7 +96,10 @@ void tuning_apply(const tuning *t, ir_context *ctx, batch *b) {
   application a = {{&memory, &b->recipe.script}, &memory};
   for (size_t i = 0; i < t->entries.count; i++)
     if (t->entries.at[i].is_winner) enter(&a, &t->entries.at[i]);
-  if (t->entries.count && !a.contests.count)
+  if (!t->entries.count)
+    diag_report(ctx->diag, DIAG_WARNING, NULL, "'%s' has no entries, so nothing is tuned",
+                t->file->name);
+  else if (!a.contests.count)
     diag_report(ctx->diag, DIAG_WARNING, NULL,
                 "'%s' has trials but no winner; run 'kiln tune' on it again to finish",
                 t->file->name);

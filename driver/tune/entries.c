@@ -2,11 +2,10 @@
 #include "driver/tune/entries.h"
 
 #include "core/support/encoding.h"
+#include "driver/data/json.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <jansson.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #define LINE_START "{\"version\":"
@@ -96,36 +95,48 @@ static kiln_status read_entry(const reader *r, json_t *line, tuning_entries *ent
   return KILN_OK;
 }
 
-static bool starts_like_an_entry(const char *text, size_t length) {
-  return memcmp(text, LINE_START, length < strlen(LINE_START) ? length : strlen(LINE_START)) == 0;
+// Whether it is the start of an entry, and faultless up to its end. `kiln tune` erases such a line.
+static bool is_cut_off(const char *text, size_t length, const json_error_t *error) {
+  enum { MAX_PART_OF_A_CHARACTER = 3 };
+  size_t start = length < strlen(LINE_START) ? length : strlen(LINE_START);
+  size_t unread = json_error_code(error) == json_error_invalid_utf8 ? MAX_PART_OF_A_CHARACTER : 0;
+  return memcmp(text, LINE_START, start) == 0 && (size_t)error->position + unread >= length &&
+         json_error_code(error) != json_error_end_of_input_expected;
+}
+
+// `*was_cut_off` is NULL for a line that has its end.
+static kiln_status read_line(const reader *r, const char *text, size_t length,
+                             tuning_entries *entries, bool *was_cut_off) {
+  if (strspn(text, " \t") >= length) return KILN_OK;
+  json_error_t error;
+  json_t *line = json_loadb(text, length, JSON_REJECT_DUPLICATES, &error);
+  if (!line && was_cut_off && (*was_cut_off = is_cut_off(text, length, &error))) return KILN_OK;
+  if (!line) {
+    location where = {r->where.file, r->where.line, (uint32_t)max_i64(error.column, 0)};
+    return diag_invalid(r->diag, &where, "this is no line of a tuning file: %s", error.text);
+  }
+  kiln_status status = read_entry(r, line, entries);
+  json_decref(line);
+  return status;
 }
 
 kiln_status entries_read(arena *memory, diag_engine *diag, const source_file *file,
                          tuning_entries *entries, size_t *out_length) {
-  reader r = {memory, diag, {file, 1}};
-  *out_length = file->length;
   TRY(encoding_check(diag, file));
-  for (size_t start = 0, length; start < file->length; start += length + 1, r.where.line++) {
-    // Joined files have a mark each.
-    const char *text = encoding_skip_mark(file->text + start, file->text + file->length);
-    start = (size_t)(text - file->text);
-    const char *end = memchr(text, '\n', file->length - start);
-    length = end ? (size_t)(end - text) : file->length - start;
-    if (strspn(text, " \t\r") >= length) continue;
-    json_error_t error;
-    json_t *line = json_loadb(text, length, JSON_REJECT_DUPLICATES, &error);
-    if (!line && !end && starts_like_an_entry(text, length)) {
-      diag_report(diag, DIAG_WARNING, NULL, "the last line of '%s' was cut off, and is left out",
-                  file->name);
-      *out_length = start;
-      break;
-    }
-    if (!line)
-      return diag_invalid(diag, &r.where, "this is no line of a tuning file: %s", error.text);
-    kiln_status status = read_entry(&r, line, entries);
-    json_decref(line);
-    TRY(status);
+  reader r = {memory, diag, {file, 1}};
+  const char *text = file->text, *last = text + file->length;
+  bool was_cut_off = false;
+  for (const char *at = text; at < last; r.where.line++) {
+    at = text = encoding_skip_mark(at, last); // Joined files have a mark each.
+    while (at < last && *at != '\r' && *at != '\n') at++;
+    TRY(read_line(&r, text, (size_t)(at - text), entries, at == last ? &was_cut_off : NULL));
+    at += at < last && *at == '\r';
+    at += at < last && *at == '\n';
   }
+  *out_length = was_cut_off ? (size_t)(text - file->text) : file->length;
+  if (was_cut_off)
+    diag_report(diag, DIAG_WARNING, NULL, "the last line of '%s' was cut off, and is left out",
+                file->name);
   return KILN_OK;
 }
 
@@ -195,13 +206,10 @@ kiln_status writer_add(const tuning_writer *w, diag_engine *diag, const tuning_e
   json_t *json = entry_json(entry);
   if (!json)
     return diag_invalid(diag, NULL, "a tuning file cannot hold a parameter that is not UTF-8 text");
-  char *line = json_dumps(json, JSON_COMPACT | JSON_REAL_PRECISION(JSON_DIGITS));
-  json_decref(json);
-  if (!line) memory_exhausted();
-  size_t length = strlen(line);
-  line[length] = '\n';
-  kiln_status status = append(w, diag, line, length + 1);
-  free(line);
+  strbuf line = {0};
+  json_finish(json, JSON_COMPACT | JSON_REAL_PRECISION(JSON_DIGITS), &line);
+  kiln_status status = append(w, diag, line.data, line.length);
+  strbuf_destroy(&line);
   return status;
 }
 

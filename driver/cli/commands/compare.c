@@ -65,8 +65,7 @@ static kiln_status load_variant(comparing *c, const char *name, const char *path
                               .tuning = own->tuning,
                               .target = own->target,
                               .jobs = own->jobs};
-  TRY(session_load_script(s, path && str_equal(path, "default") ? NULL : path,
-                          c->asked.inline_script, &options));
+  TRY(session_load_script(s, path, c->asked.inline_script, &options));
   *out = variant_create(&s->files.memory, name, &options);
   return KILN_OK;
 }
@@ -91,7 +90,8 @@ static kiln_status list_variants(comparing *c) {
   if (c->swept.count) return add_script(c, "", NULL);
   TRY(add_script(c, flags->inline_script ? "inline" : "default", NULL));
   if (flags->inline_script) return KILN_OK;
-  TRY(read_sweep(c, (value_spec){STRATEGY_PARAM}));
+  if (script_param_value(flags->params, STRATEGY_PARAM)) return KILN_OK;
+  VEC_PUSH(&c->session->files.memory, c->swept, (sweep){STRATEGY_PARAM, .is_optional = true});
   return add_script(c, "", NULL);
 }
 
@@ -115,7 +115,8 @@ static kiln_status compile_variants(comparing *c) {
     if (c->compared.count > 1) diag_note(&s->diag, NULL, "every variant is refused");
     return variant_fail(&s->diag, c->compared.at[0], KILN_REFUSED);
   }
-  for (size_t i = 0; i < c->swept.count; i++) TRY(require_asked(c, c->swept.at[i].name));
+  for (size_t i = 0; i < c->swept.count; i++)
+    if (!c->swept.at[i].is_optional) TRY(require_asked(c, c->swept.at[i].name));
   for (size_t i = 0; i < c->asked.params.count; i++)
     TRY(require_asked(c, c->asked.params.at[i].name));
   return KILN_OK;
@@ -128,14 +129,11 @@ static void print_heading(const comparison *c, strbuf *out) {
   if (comparison_is_compute_bound(c))
     strbuf_printf(out, " and does %.4g MFLOP", 1e-6 * c->operations);
   double limit = comparison_limit_seconds(c);
-  if (c->target->kind == TARGET_CUDA)
-    strbuf_printf(out, "; %s a plain copy",
-                  c->target->simulated ? "in the simulator, whose times are not a GPU's,"
-                                       : "on the GPU");
-  else
-    strbuf_printf(out, "; on %zu thread%s %s", c->threads, c->threads == 1 ? "" : "s",
-                  comparison_is_compute_bound(c) ? "peak arithmetic" : "a plain read");
-  strbuf_printf(out, " takes %.4g ms (%.1f %s)\n\n", 1e3 * limit,
+  strbuf_puts(out, "; ");
+  comparison_print_machine(c, out);
+  strbuf_printf(out, "%s %s takes %.4g ms (%.1f %s)\n\n",
+                c->target->simulated ? ", whose times are not a GPU's," : "",
+                comparison_limit_name(c), 1e3 * limit,
                 limit > 0 ? comparison_giga_amount(c) / limit : 0, comparison_rate_unit(c));
 }
 
@@ -192,22 +190,22 @@ static json_t *row_json(const comparison *c, const comparison_row *row) {
   json_t *params = json_object();
   for (size_t i = 0; i < v->options.param_count; i++)
     json_object_set_new(params, v->options.params[i].name,
-                        report_string(v->options.params[i].value));
+                        json_of_text(v->options.params[i].value));
   double seconds = v->refusal ? NAN : row->seconds;
   bool has_hard_data = !v->refusal && c->hard_data.kind != HARD_DATA_NONE;
   // clang-format off
   return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:b}",
-      "name", report_string(v->name),
-      "script", report_string(v->options.script ? v->options.script->name : NULL),
+      "name", json_of_text(v->name),
+      "script", json_of_text(v->options.script ? v->options.script->name : NULL),
       "params", params,
-      "strategy", report_string(v->strategy),
-      "refusal", report_string(v->refusal),
-      "median_ms", report_number(1e3 * seconds),
-      "gb_per_s", report_number(1e-9 * c->bytes / seconds),
-      "gflop_per_s", report_number(1e-9 * c->operations / seconds),
-      "share_of_limit", report_number(comparison_limit_seconds(c) / seconds),
-      "error", report_number(v->refusal ? NAN : row->error),
-      "hard_error", report_number(has_hard_data ? row->hard_error : NAN),
+      "strategy", json_of_text(v->strategy),
+      "refusal", json_of_text(v->refusal),
+      "median_ms", json_of_number(1e3 * seconds),
+      "gb_per_s", json_of_number(1e-9 * c->bytes / seconds),
+      "gflop_per_s", json_of_number(1e-9 * c->operations / seconds),
+      "share_of_limit", json_of_number(comparison_limit_seconds(c) / seconds),
+      "error", json_of_number(v->refusal ? NAN : row->error),
+      "hard_error", json_of_number(has_hard_data ? row->hard_error : NAN),
       "same_bits", v->refusal ? json_null() : json_boolean(row->same_bits),
       "fails_check", row->fails_check);
   // clang-format on
@@ -224,16 +222,16 @@ static json_t *comparison_json(const comparison *c) {
   // clang-format off
   return json_pack("{s:i, s:o, s:s, s:I, s:I, s:o, s:{s:s, s:o, s:o, s:o}, s:o, s:o}",
       "version", JSON_VERSION,
-      "function", report_string(c->function),
+      "function", json_of_text(c->function),
       "cpu", c->target->cpu,
       "threads", (json_int_t)c->threads,
       "bytes", (json_int_t)c->bytes,
-      "flops", isfinite(c->operations) ? json_integer(llround(c->operations)) : json_null(),
+      "flops", json_of_count(c->operations),
       "limit",
           "bound", comparison_is_compute_bound(c) ? "compute" : "memory",
-          "ms", report_number(1e3 * comparison_limit_seconds(c)),
-          "gb_per_s", report_number(1e-9 * c->byte_rate),
-          "gflop_per_s", report_number(1e-9 * c->operation_rate),
+          "ms", json_of_number(1e3 * comparison_limit_seconds(c)),
+          "gb_per_s", json_of_number(1e-9 * c->byte_rate),
+          "gflop_per_s", json_of_number(1e-9 * c->operation_rate),
       "hard_data", hard_data,
       "variants", rows);
   // clang-format on

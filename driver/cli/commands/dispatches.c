@@ -4,6 +4,7 @@
 #include "core/ops/func.h"
 #include "driver/cli/bundles.h"
 #include "driver/cli/reports/report.h"
+#include "driver/outputs.h"
 
 enum { MAX_LISTED_OPS = 8 };
 
@@ -56,16 +57,16 @@ static json_t *entry_json(const dispatch *d, const entry *e) {
     json_array_append_new(ops, json_string(e->ops.at[i]->def->name));
   // clang-format off
   return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:s, s:b, s:o, s:o}",
-      "name", report_string(e->name),
-      "function", report_string(func_name(d->owner)),
-      "location", report_string(e->place),
+      "name", json_of_text(e->name),
+      "function", json_of_text(func_name(d->owner)),
+      "location", json_of_text(e->place),
       "ops", ops,
-      "strategy", report_string(e->strategy),
-      "same_as", report_string(e->equals),
+      "strategy", json_of_text(e->strategy),
+      "same_as", json_of_text(e->equals),
       "code", e->code,
       "constant", e->constant,
-      "fallback", report_string(e->fallback),
-      "fallback_location", report_string(e->fallback_place));
+      "fallback", json_of_text(e->fallback),
+      "fallback_location", json_of_text(e->fallback_place));
   // clang-format on
 }
 
@@ -88,6 +89,7 @@ static void print_entry(const entry *e, strbuf *out) {
 static kiln_status compile_and_dump(session *s, call *c) {
   bool runs = s->flags.inputs.count || s->flags.has_seed;
   TRY(runs ? call_open(s, c) : session_open(s));
+  if (s->flags.dump) TRY(output_make_folder(&s->diag, s->flags.dump));
   pipeline *p = s->program;
   if (!runs && s->flags.function) TRY(pipeline_choose(p, s->flags.function));
   TRY(pipeline_advance(p, PHASE_DISPATCHES));

@@ -9,7 +9,10 @@
 static kiln_status run_counting(session *s, call *c) {
   TRY(counters_report(s, c, &s->text));
   TRY(session_write(s));
-  return values_are_compared(&s->flags) || s->flags.outputs.count ? call_and_judge(s, c) : KILN_OK;
+  const settings *flags = &s->flags;
+  bool needs_results = flags->outputs.count || flags->expected_outputs.count ||
+                       flags_check_mode(flags) != CHECK_NOTHING;
+  return needs_results ? call_and_judge(s, c) : KILN_OK;
 }
 
 static kiln_status run(session *s, call *c) {

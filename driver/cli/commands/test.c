@@ -3,6 +3,7 @@
 #include "driver/cli/commands/table.h"
 
 #include "core/ops/func.h"
+#include "driver/cli/call.h"
 #include "driver/cli/process/blame.h"
 
 static kiln_status keep_tests(session *s) {
@@ -21,16 +22,15 @@ static kiln_status keep_tests(session *s) {
 }
 
 static kiln_status run_test(session *s, const ir_op *func) {
-  size_t result_count = func_type(func)->results.count;
-  host_tensor *results = ARENA_ARRAY(&s->files.memory, host_tensor, result_count);
+  host_tensors results = VEC_NEW(&s->files.memory, host_tensors, func_type(func)->results.count);
+  check_options checking = call_checking(s);
   check_judge judge = session_judge(s);
   check_hook hook = check_judge_hook(&judge);
   executable code = {0};
   kiln_status status = session_compile(s, func, &code);
-  if (status == KILN_OK)
-    status = blame_call(s, func, &code, &(check_options){CHECK_NOTHING}, NULL, results, &hook);
+  if (status == KILN_OK) status = blame_call(s, func, &code, &checking, NULL, results.at, &hook);
   if (status == KILN_OK && judge.failures) status = KILN_MISMATCH;
-  for (size_t i = 0; i < result_count; i++) tensor_destroy(&results[i]);
+  host_tensors_clear(results);
   executable_destroy(&code);
   check_judge_destroy(&judge);
   return status;

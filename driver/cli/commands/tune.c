@@ -110,8 +110,7 @@ static void report(tuning_run *t) {
   static const char *const headings[] = {"dispatch",   "share",    "trials",
                                          "default ms", "tuned ms", "winner"};
   session *s = t->session;
-  report_table table = {"lrlrrl"};
-  for (size_t i = 0; i < COUNT_OF(headings); i++) report_cell(&table, "%s", headings[i]);
+  report_table table = report_begin_table("lrlrrl", headings);
   size_t unopened = 0, winners = 0;
   double remaining = 1;
   for (size_t i = 0; i < t->tuner->studies.count; i++) {

@@ -94,6 +94,8 @@ kiln_status flags_parse(file_store *files, diag_engine *diag, command_kind comma
                         const char *command_name, char *const *words, settings *out);
 // What `--check` and `--check-with` ask for.
 check_mode flags_check_mode(const settings *s);
+// What runs the unscheduled program for them.
+engine_kind flags_reference_engine(const settings *s);
 // As `--target` spells it.
 const char *flags_engine_name(engine_kind engine);
 // Appends the help of every flag that the command takes.

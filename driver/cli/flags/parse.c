@@ -55,24 +55,46 @@ static const char *trimmed(arena *a, const char *text, const char *end) {
   return arena_string(a, text, (size_t)(end - text));
 }
 
-// People copy quotes over from a shell command.
-static const char *unquoted(arena *a, const char *text) {
+// People copy lines over from a shell script, with their quotes, comments and backslashes.
+
+static bool is_quoted(const char *text) {
   size_t length = strlen(text);
-  bool quoted = length >= 2 && strchr("\"'", text[0]) && text[length - 1] == text[0];
-  return quoted ? arena_string(a, text + 1, length - 2) : text;
+  return length >= 2 && strchr("\"'", text[0]) && text[length - 1] == text[0];
 }
 
-static kiln_status parse_flag_line(flag_parser *p, const char *line) {
-  if (!*line || *line == '#' || strncmp(line, "//", 2) == 0) return KILN_OK;
-  line = unquoted(p->memory, line);
+static const char *unquoted(arena *a, const char *text) {
+  return is_quoted(text) ? arena_string(a, text + 1, strlen(text) - 2) : text;
+}
+
+// Takes a comment or a backslash off what follows a flag's name, unless that is in quotes. Left in,
+// it would become part of a value such as an output's path, and so would a second flag.
+static kiln_status drop_line_end(const flag_parser *p, const char **rest) {
+  const char *at = *rest, *value = at + strspn(at, "= \t");
+  if (*value && strchr("\"'", *value) && strchr(value + 1, *value)) at = strchr(value + 1, *value);
+  for (; *at; at++) {
+    if (!isblank((unsigned char)*at)) continue;
+    if (at[1] == '#' || str_equal(at + 1, "\\")) break;
+    if (strncmp(at + 1, "--", 2) == 0)
+      return diag_invalid(p->diag, p->where,
+                          "a flag file has one flag a line; move '%s' to the next", at + 1);
+  }
+  *rest = trimmed(p->memory, *rest, at);
+  return KILN_OK;
+}
+
+static kiln_status parse_flag_line(flag_parser *p, const char *written) {
+  if (!*written || *written == '#' || strncmp(written, "//", 2) == 0) return KILN_OK;
+  const char *line = unquoted(p->memory, written);
   if (!is_flag(line))
     return diag_invalid(p->diag, p->where,
                         "expected a flag, such as --input=@x.npy, or a # comment");
   size_t length = strcspn(line, "= \t");
   const flag_def *flag;
   TRY(find_flag(p, arena_string(p->memory, line, length), &flag));
-  if (!line[length]) return apply_flag(p, flag, NULL);
-  const char *value = line + length + strspn(line + length, " \t");
+  const char *value = line + length;
+  if (!flag->takes_code && !is_quoted(written)) TRY(drop_line_end(p, &value));
+  if (!*value) return apply_flag(p, flag, NULL);
+  value += strspn(value, " \t");
   if (*value == '=') value += 1 + strspn(value + 1, " \t");
   return apply_flag(p, flag, unquoted(p->memory, value));
 }
@@ -91,7 +113,8 @@ kiln_status flags_parse_file(const flag_parser *p, const char *path) {
   const char *at = encoding_skip_mark(file->text, file->text + file->length);
   for (uint32_t line = 1; *at; line++) {
     const char *end = at + strcspn(at, "\r\n");
-    inner.where = arena_copy(p->memory, &(location){file, line}, 1, sizeof(location));
+    location where = {file, line, 1 + (uint32_t)strspn(at, " \t")};
+    inner.where = arena_copy(p->memory, &where, 1, sizeof where);
     TRY(parse_flag_line(&inner, trimmed(p->memory, at, end)));
     at = end + (end[0] == '\r');
     at += *at == '\n';
@@ -114,6 +137,16 @@ static kiln_status parse_flag_word(flag_parser *p, char *const **words) {
   return apply_flag(p, flag, follows ? *(*words)++ : NULL);
 }
 
+static kiln_status take_operand(const flag_parser *p, const char *word) {
+  if (path_has_suffix(word, ".lua") && !(p->command & (COMMAND_HELP | COMMAND_RUNNER)))
+    return diag_invalid(p->diag, NULL, "a script is given with -s in front: -s %s", word);
+  if (p->out->operand)
+    return diag_invalid(p->diag, NULL, "unexpected '%s' after '%s'; see '%s --help'", word,
+                        p->out->operand, p->command_name);
+  p->out->operand = word;
+  return KILN_OK;
+}
+
 kiln_status flags_parse(file_store *files, diag_engine *diag, command_kind command,
                         const char *command_name, char *const *words, settings *out) {
   *out = flags_defaults(command);
@@ -124,11 +157,8 @@ kiln_status flags_parse(file_store *files, diag_engine *diag, command_kind comma
       words++;
     } else if (!flags_ended && is_flag(*words)) {
       TRY(parse_flag_word(&p, &words));
-    } else if (out->operand) {
-      return diag_invalid(diag, NULL, "unexpected '%s' after '%s'; see '%s --help'", *words,
-                          out->operand, command_name);
     } else {
-      out->operand = *words++;
+      TRY(take_operand(&p, *words++));
     }
   }
   return flags_settle(&p);

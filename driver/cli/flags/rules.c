@@ -37,6 +37,10 @@ check_mode flags_check_mode(const settings *s) {
   return (check_mode)s->check;
 }
 
+engine_kind flags_reference_engine(const settings *s) {
+  return (engine_kind)(s->check_engine == NOT_GIVEN ? s->engine : s->check_engine);
+}
+
 static bool is_word(const char *given, const char *word) { return given && str_equal(given, word); }
 static bool has_no_script(const settings *s) { return is_word(s->script, "none"); }
 static bool has_output_file(const settings *s) { return !is_word(s->output_path, "-"); }
@@ -81,8 +85,12 @@ static const char *missing_operand(const flag_parser *p) {
                       p->command_name);
 }
 
-static const char *compile_conflict(const settings *s) {
+static const char *compile_conflict(const flag_parser *p) {
+  const settings *s = p->out;
   if (!has_output_file(s)) return "'kiln compile' needs -o FILE.so or -o FILE.o";
+  if (!path_has_suffix(s->output_path, ".so") && !path_has_suffix(s->output_path, ".o"))
+    return arena_format(p->memory, "the name of a library ends in .so or .o, unlike '%s'",
+                        s->output_path);
   return s->engine == ENGINE_REF ? "the evaluator makes no library; drop --target=ref" : NULL;
 }
 
@@ -125,7 +133,7 @@ static const char *command_conflict(const flag_parser *p) {
   switch (p->command) {
   case COMMAND_RUN: return s->json && !s->counters ? "--json is for --counters" : NULL;
   case COMMAND_RUNNER: return s->json && !s->bench ? "--json is for --bench" : NULL;
-  case COMMAND_COMPILE: return compile_conflict(s);
+  case COMMAND_COMPILE: return compile_conflict(p);
   case COMMAND_REPLAY: return replay_conflict(s);
   case COMMAND_COMPARE: return compare_conflict(p);
   case COMMAND_TRACE: return trace_conflict(s);

@@ -23,7 +23,7 @@ typedef struct flag_def {
   const char *value_name; // NULL for a switch.
   const char *help;
   char letter;
-  bool takes_code; // Lua, in which `--` and `#` have their own meaning.
+  bool takes_code; // Lua's or a shell's, in which `--` and `#` have their own meaning.
   int64_t least, most;
   const struct flag_choice *choices; // Ends with one that has no name.
 } flag_def;

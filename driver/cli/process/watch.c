@@ -29,6 +29,7 @@ typedef struct {
 typedef struct {
   session *session;
   arena *memory;
+  const char *script; // NULL unless it is a file.
   VEC(watched_file) files;
   int notices;         // The end of the pipe that is read.
   pid_t run;           // 0 while there is none.
@@ -92,7 +93,7 @@ static kiln_status add_given(watcher *w, const char *path) {
 
 // It may have been saved again since the run read it.
 static void add_module(watcher *w, const module_notice *notice) {
-  const char *folder = path_folder(w->memory, w->session->flags.script);
+  const char *folder = path_folder(w->memory, w->script);
   const char *path = arena_format(w->memory, "%s/%s", folder, notice->path);
   for (size_t i = 0; i < w->files.count; i++)
     if (str_equal(w->files.at[i].path, path)) return;
@@ -105,7 +106,7 @@ static void add_module(watcher *w, const module_notice *notice) {
 static bool look(watcher *w) {
   module_notice notice;
   while (read(w->notices, &notice, sizeof notice) == sizeof notice)
-    if (w->session->flags.script) add_module(w, &notice);
+    if (w->script) add_module(w, &notice);
   bool any = false;
   for (size_t i = 0; i < w->files.count; i++) {
     watched_file *file = &w->files.at[i];
@@ -142,10 +143,11 @@ static void await_save(watcher *w) {
 }
 
 kiln_status watch_start(session *s) {
-  watcher w = {s, &s->files.memory};
   const char *script = s->flags.script;
+  bool is_file = script && !str_equal(script, "none") && !str_equal(script, "default");
+  watcher w = {s, &s->files.memory, is_file ? script : NULL};
   TRY(add_given(&w, s->flags.operand));
-  if (script && !str_equal(script, "none")) TRY(add_given(&w, script));
+  if (is_file) TRY(add_given(&w, script));
   if (s->flags.tuning) TRY(add_given(&w, s->flags.tuning));
   int ends[2];
   bool is_ready = pipe2(ends, O_CLOEXEC) == 0 && fcntl(ends[0], F_SETFL, O_NONBLOCK) == 0;

@@ -99,8 +99,7 @@ static void add_traffic(report_table *table, sim_traffic traffic, uint64_t least
 static void print_table(const tally *t, strbuf *out) {
   static const char *const headings[] = {"kernel, access", "line",  "loops",  "global",   "sectors",
                                          "least",          "ratio", "shared", "conflicts"};
-  report_table table = {"lrrrrrrrr"};
-  for (size_t i = 0; i < COUNT_OF(headings); i++) report_cell(&table, "%s", headings[i]);
+  report_table table = report_begin_table("lrrrrrrrr", headings);
   for (size_t i = 0; i < t->rows.count; i++) {
     const kernel_row *row = t->rows.at[i];
     report_cell(&table, "%s %s (%" PRIu64 " x %" PRIu64 ")", row->dispatch, row->sum.kernel,
@@ -126,7 +125,7 @@ static void set_number(json_t *object, const char *key, uint64_t number) {
 }
 
 static json_t *begin_json(const char *name, const location *where, sim_traffic traffic) {
-  json_t *object = json_pack("{s:o, s:o}", "name", report_string(name), "line",
+  json_t *object = json_pack("{s:o, s:o}", "name", json_of_text(name), "line",
                              line_of(where) ? json_integer(where->line) : json_null());
   set_number(object, "global_requests", traffic.global_requests);
   set_number(object, "sectors", traffic.sectors);
@@ -137,7 +136,7 @@ static json_t *begin_json(const char *name, const location *where, sim_traffic t
 
 static json_t *kernel_json(const kernel_row *row) {
   json_t *object = begin_json(row->sum.kernel, row->where, row->sum.traffic), *list = json_array();
-  json_object_set_new(object, "dispatch", report_string(row->dispatch));
+  json_object_set_new(object, "dispatch", json_of_text(row->dispatch));
   set_number(object, "launches", row->launches);
   set_number(object, "blocks", row->sum.blocks);
   set_number(object, "threads", row->sum.threads);
@@ -161,8 +160,6 @@ static void print_json(const tally *t, strbuf *out) {
 }
 
 kiln_status counters_report(session *s, call *c, strbuf *out) {
-  if (!c->code.program)
-    return diag_invalid(&s->diag, NULL, "--counters needs the model, not a compiled library");
   tally t = {&s->files.memory, pipeline_plan(s->program, c->func)};
   cpu_program_watch(c->code.program, (dispatch_hook){.before = enter_dispatch, .user = &t});
   cuda_simulator_observe(add_launch, &t);

@@ -64,8 +64,7 @@ static void add_rate(report_table *table, double rate) {
 void profile_print(const profile *p, strbuf *out) {
   static const char *const headings[] = {"dispatch", "strategy", "runs", "ms",
                                          "share",    "GFLOP/s",  "GB/s"};
-  report_table table = {"llrrrrr"};
-  for (size_t i = 0; i < COUNT_OF(headings); i++) report_cell(&table, "%s", headings[i]);
+  report_table table = report_begin_table("llrrrrr", headings);
   const profile_row **rows = ARENA_ARRAY(&table.memory, const profile_row *, p->rows.count);
   for (size_t i = 0; i < p->rows.count; i++) rows[i] = &p->rows.at[i];
   qsort((void *)rows, p->rows.count, sizeof *rows, slowest_first);
@@ -91,16 +90,15 @@ json_t *profile_json(const profile *p) {
     figures f = figures_of(p, row);
     // clang-format off
     json_array_append_new(list, json_pack("{s:o, s:o, s:I, s:f, s:f, s:o, s:I, s:o, s:o}",
-        "name", report_string(func_name(row->dispatch->source.func)),
-        "strategy", report_string(row->dispatch->leader->outcome->report.strategy),
+        "name", json_of_text(func_name(row->dispatch->source.func)),
+        "strategy", json_of_text(row->dispatch->leader->outcome->report.strategy),
         "runs", (json_int_t)f.launches,
         "time_ms", f.ms,
         "share", f.share,
-        "flops", isfinite(row->operations) ? json_integer(llround(row->operations / p->calls))
-                                           : json_null(),
+        "flops", json_of_count(row->operations / p->calls),
         "bytes", (json_int_t)llround(row->bytes / p->calls),
-        "gflop_per_s", report_number(f.gflops),
-        "gb_per_s", report_number(f.gbps)));
+        "gflop_per_s", json_of_number(f.gflops),
+        "gb_per_s", json_of_number(f.gbps)));
     // clang-format on
   }
   return list;

@@ -3,26 +3,14 @@
 
 enum { JSON_DIGITS = 6 };
 
-json_t *report_string(const char *text) {
-  json_t *string = json_string(text);
-  return string ? string : json_null();
-}
-
-json_t *report_number(double number) {
-  json_t *real = json_real(number);
-  return real ? real : json_null();
-}
-
-static int append_text(const char *text, size_t length, void *out) {
-  strbuf_append(out, text, length);
-  return 0;
-}
-
 void report_append_json(json_t *value, strbuf *out) {
-  if (!value) memory_exhausted();
-  json_dump_callback(value, append_text, out, JSON_INDENT(2) | JSON_REAL_PRECISION(JSON_DIGITS));
-  strbuf_putc(out, '\n');
-  json_decref(value);
+  json_finish(value, JSON_INDENT(2) | JSON_REAL_PRECISION(JSON_DIGITS), out);
+}
+
+report_table report_begin_table(const char *alignment, const char *const *headings) {
+  report_table table = {alignment};
+  for (size_t i = 0; alignment[i]; i++) VEC_PUSH(&table.memory, table.cells, headings[i]);
+  return table;
 }
 
 void report_cell(report_table *table, const char *format, ...) {

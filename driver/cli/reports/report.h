@@ -1,13 +1,8 @@
 // report.h: what the commands that report share: JSON, and tables of text.
 #pragma once
 
-#include "core/support/diag.h"
+#include "driver/data/json.h"
 
-#include <jansson.h>
-
-// These two give null for what JSON cannot say: NULL or text that is not UTF-8, NaN and infinity.
-json_t *report_string(const char *text);
-json_t *report_number(double number);
 // Consumes `value`.
 void report_append_json(json_t *value, strbuf *out);
 
@@ -18,6 +13,8 @@ typedef struct {
   VEC(const char *) cells;
 } report_table;
 
+// One that has its first row.
+report_table report_begin_table(const char *alignment, const char *const *headings);
 // Adds the next cell, row by row.
 void report_cell(report_table *table, const char *format, ...) PRINTF_LIKE(2, 3);
 // Destroys the table.

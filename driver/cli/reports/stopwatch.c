@@ -68,12 +68,10 @@ static engine_kind engine_of(const session *s) {
 json_t *stopwatch_json(const session *s, const call *c, const call_times *t,
                        double workspace_bytes) {
   const samples *times = &t->wall;
-  // A name that is not UTF-8 has no JSON form, and becomes null.
-  json_t *function = json_string(func_name(c->func));
   json_t *threads = s->flags.threads ? json_integer(s->flags.threads) : NULL;
   // clang-format off
-  json_t *report = json_pack("{s:o?, s:s, s:s, s:o?, s:I, s:f, s:f, s:f, s:f, s:f, s:f}",
-      "function", function,
+  json_t *report = json_pack("{s:o, s:s, s:s, s:o?, s:I, s:f, s:f, s:f, s:f, s:f, s:f}",
+      "function", json_of_text(func_name(c->func)),
       "target", flags_engine_name(engine_of(s)),
       "cpu", s->target.cpu,
       "threads", threads,

@@ -67,8 +67,7 @@ static int slowest_first(const void *left, const void *right) {
 static void show_slowest(dispatch_list compiled) {
   static const char *const headings[] = {"timing:", "slowest",   "strategy", "ms",
                                          "script",  "finishing", "LLVM"};
-  report_table table = {"lllrrrr"};
-  for (size_t i = 0; i < COUNT_OF(headings); i++) report_cell(&table, "%s", headings[i]);
+  report_table table = report_begin_table("lllrrrr", headings);
   qsort((void *)compiled.at, compiled.count, sizeof *compiled.at, slowest_first);
   for (size_t i = 0; i < compiled.count && i < MAX_SLOWEST; i++) {
     const dispatch *d = compiled.at[i];
