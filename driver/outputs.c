@@ -76,20 +76,27 @@ static int write_span(int fd, byte_span span) {
   return 0;
 }
 
-static int write_parts(int fd, const output_file *file) {
-  int failure = write_span(fd, file->head);
-  return failure ? failure : write_span(fd, file->body);
+// Some file systems cannot be synced, which is no reason to fail.
+static int sync_file(int fd) {
+  return fdatasync(fd) == 0 || errno == EINVAL || errno == ENOSYS || errno == EOPNOTSUPP ? 0
+                                                                                         : errno;
 }
 
-static int write_and_close(int fd, const output_file *file) {
-  int failure = write_parts(fd, file);
+static int write_parts(int fd, const output_file *file, const destination *to) {
+  int failure = write_span(fd, file->head);
+  if (!failure) failure = write_span(fd, file->body);
+  return failure || to->is_stream || file->is_scratch ? failure : sync_file(fd);
+}
+
+static int write_and_close(int fd, const output_file *file, const destination *to) {
+  int failure = write_parts(fd, file, to);
   return close(fd) != 0 && !failure ? errno : failure;
 }
 
 static int write_stream(const output_file *file, const destination *to) {
-  if (to->descriptor != NO_DESCRIPTOR) return write_parts(to->descriptor, file);
+  if (to->descriptor != NO_DESCRIPTOR) return write_parts(to->descriptor, file, to);
   int fd = open(to->path, O_WRONLY | O_CLOEXEC);
-  return fd < 0 ? errno : write_and_close(fd, file);
+  return fd < 0 ? errno : write_and_close(fd, file, to);
 }
 
 // Hidden files
@@ -129,7 +136,7 @@ static int write_named(arena *a, const output_file *file, destination *to) {
     if (fd < 0) return errno;
     to->temporary = name;
     keep_mode(fd, to);
-    return write_and_close(fd, file);
+    return write_and_close(fd, file, to);
   }
   return EEXIST;
 }
@@ -140,7 +147,7 @@ static int write_temporary(arena *a, const output_file *file, destination *to) {
     to->unnamed = open(path_folder(a, to->path), O_WRONLY | O_TMPFILE | O_CLOEXEC, NEW_FILE_MODE);
   if (to->unnamed == NO_DESCRIPTOR) return write_named(a, file, to);
   keep_mode(to->unnamed, to);
-  int failure = write_parts(to->unnamed, file);
+  int failure = write_parts(to->unnamed, file, to);
   return failure || to->number < MAX_UNNAMED ? failure : name_temporary(a, to);
 }
 

@@ -2,7 +2,7 @@
 // Each is written beside its place without a name, and all are renamed once the last byte of the
 // last one is out; if one cannot be, the earlier ones are taken back. A pipe or a device cannot be,
 // so those come after the files have been written and before they are renamed. A kill leaves each
-// file old or new. Nothing is synced, so this does not hold if the machine itself goes down.
+// file old or new. So does a loss of power, since a file is synced before it is renamed.
 #pragma once
 
 #include "core/support/diag.h"
@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
   const char *path;     // `-` is standard output.
   byte_span head, body; // Two parts, so that a tensor need not be copied behind its header.
+  bool is_scratch;      // Nobody keeps it, so it is not synced.
 } output_file;
 typedef VEC(output_file) output_files;
 

@@ -75,7 +75,8 @@ static kiln_status run_linker(const link_job *job) {
 
 static kiln_status link_in_folder(const link_job *job, const strbuf *object,
                                   const source_file **out) {
-  TRY(output_write_text(job->diag, job->object, object));
+  output_file input = {job->object, .body = {object->data, object->length}, .is_scratch = true};
+  TRY(output_write_all(job->diag, (output_files){&input, 1}));
   TRY(run_linker(job));
   size_t earlier = diag_count(job->diag);
   library_note note;

@@ -2,7 +2,8 @@
 // files. DISK_FAULT=HOW:N makes call N fail `once`, makes it and all later ones fail as if `full`,
 // or has the process group `killed` there. A write is first done in part. DISK_REPORT names a
 // folder that is made when that happens. With DISK_IS_PLAIN, there are no unnamed files, links or
-// exchanges.
+// exchanges. Renaming a file that was written and not synced ends the process, unless it is in the
+// cache or for the linker.
 #define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
@@ -43,7 +44,38 @@ static bool is_written_file(int fd) {
          (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY;
 }
 
+// By inode, since a file gets its name late.
+static ino_t unsynced[64];
+
+static ino_t *find_unsynced(ino_t file) {
+  for (size_t i = 0; i < sizeof unsynced / sizeof *unsynced; i++)
+    if (unsynced[i] == file) return &unsynced[i];
+  return NULL;
+}
+
+static void set_synced(int fd, bool is_synced) {
+  struct stat about;
+  fstat(fd, &about);
+  ino_t *known = find_unsynced(about.st_ino);
+  if (known && is_synced) *known = 0;
+  if (!known && !is_synced) *find_unsynced(0) = about.st_ino;
+}
+
+static void require_synced(const char *from, const char *to) {
+  struct stat about;
+  bool is_kept = !strstr(to, "cache/kernels/") && !strstr(to, "/model.o");
+  if (is_kept && stat(from, &about) == 0 && S_ISREG(about.st_mode) && find_unsynced(about.st_ino))
+    abort();
+}
+
+int fdatasync(int fd) {
+  if (is_due()) return fail();
+  set_synced(fd, true);
+  return 0;
+}
+
 ssize_t write(int fd, const void *bytes, size_t length) {
+  if (is_written_file(fd)) set_synced(fd, false);
   if (!is_written_file(fd) || !is_due()) return syscall(SYS_write, fd, bytes, length);
   syscall(SYS_write, fd, bytes, length / 2);
   return fail();
@@ -76,6 +108,7 @@ int linkat(int from_folder, const char *from, int to_folder, const char *to, int
 
 // Changing which file an existing name has takes no room, and so works on a full disk.
 int renameat2(int from_folder, const char *from, int to_folder, const char *to, unsigned flags) {
+  require_synced(from, to);
   if (flags && is_plain) return refuse(EINVAL);
   if (is_due() && (calls == first || access(to, F_OK) != 0)) return fail();
   return syscall(SYS_renameat2, from_folder, from, to_folder, to, flags);
