@@ -25,7 +25,7 @@ static kiln_status compile_object(pipeline *p, const library_note *note, strbuf 
 typedef struct {
   library_note note;
   const char *path, *header_path;
-  strbuf object, header;
+  strbuf object, header, sealed_start;
   file_store files;
 } shipment;
 
@@ -45,17 +45,24 @@ static kiln_status check_shipment(const pipeline *p, shipment *s) {
   return output_check_path(diag, s->header_path, NULL);
 }
 
+static kiln_status link_and_seal(const pipeline *p, shipment *s, output_file *out) {
+  const source_file *linked;
+  TRY(link_library(&s->files, p->ctx->diag, object_arch(p->options.target), &s->object, &linked));
+  library_seal(linked, &s->sealed_start);
+  size_t start = s->sealed_start.length;
+  out->head = (byte_span){s->sealed_start.data, start};
+  out->body = (byte_span){linked->text + start, linked->length - start};
+  return KILN_OK;
+}
+
 static kiln_status write_shipment(pipeline *p, shipment *s) {
   TRY(check_shipment(p, s));
   s->note.signatures = signatures_of(p->ctx, p->functions);
   TRY(compile_object(p, &s->note, &s->object));
-  const source_file *product = &(source_file){s->path, s->object.data, s->object.length};
-  if (path_has_suffix(s->path, ".so"))
-    TRY(link_library(&s->files, p->ctx->diag, object_arch(p->options.target), &s->object,
-                     &product));
+  output_file product = {s->path, .body = {s->object.data, s->object.length}};
+  if (path_has_suffix(s->path, ".so")) TRY(link_and_seal(p, s, &product));
   header_write(&s->note, &s->header);
-  output_file files[] = {{s->header_path, .body = {s->header.data, s->header.length}},
-                         {s->path, .body = {product->text, product->length}}};
+  output_file files[] = {{s->header_path, .body = {s->header.data, s->header.length}}, product};
   return output_write_all(p->ctx->diag, (output_files){files, COUNT_OF(files)});
 }
 
@@ -65,6 +72,7 @@ kiln_status ship_to_file(pipeline *p, const char *path, const char *name) {
   kiln_status status = write_shipment(p, &s);
   strbuf_destroy(&s.object);
   strbuf_destroy(&s.header);
+  strbuf_destroy(&s.sealed_start);
   file_store_destroy(&s.files);
   return status;
 }

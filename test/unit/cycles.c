@@ -1,5 +1,5 @@
-// cycles.c: compiling, running and destroying through kiln.h leaks nothing, whether or not it
-// fails. A round is one cycle of each kind. The C library keeps a few stacks, and LLVM a few
+// cycles.c: compiling, running, saving and destroying through kiln.h leaks nothing, whether or not
+// it fails. A round is one cycle of each kind. The C library keeps a few stacks, and LLVM a few
 // tables, so a round may add something; a leak is what every round adds, or what many add up to.
 #include "test/unit/support/main.h"
 
@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 // What is in use
 
@@ -74,6 +75,7 @@ typedef struct {
   int32_t element;
   int64_t length;
   kiln_status expected;
+  const char *saved; // The name of a library that is written, in place of a run.
 } cycle;
 
 enum { LONG = 1 << 17 }; // So that a result is given away by its pages.
@@ -89,6 +91,9 @@ static const cycle cycles[] = {
     {model, "return function(", "jobs", "1", 1, 5, KILN_INVALID},
     {model, SCRIPT("tile({ 4 }):tlie()"), "jobs", "1", 1, 5, KILN_INVALID},
     {model, SCRIPT("split_reduction('d0', 4)"), "jobs", "1", 1, 5, KILN_REFUSED},
+    {model, TASKS, "name", "saved", .expected = KILN_OK, "m.o"},
+    {model, TASKS, "name", "linked", .expected = KILN_OK, "m.so"},
+    {model, TASKS, "name", "lost", .expected = KILN_REFUSED, "missing/m.o"},
 };
 enum { KINDS = sizeof cycles / sizeof *cycles };
 
@@ -99,7 +104,8 @@ static kiln_status compile(const cycle *c, kiln_program **out) {
   if (!status) status = kiln_context_parse(context, "m.mlir", c->model, strlen(c->model));
   if (!status && c->script)
     status = kiln_context_schedule(context, "s.lua", c->script, strlen(c->script));
-  if (!status) status = kiln_context_compile(context, out);
+  if (!status)
+    status = c->saved ? kiln_context_save(context, c->saved) : kiln_context_compile(context, out);
   kiln_context_destroy(context);
   return status;
 }
@@ -121,7 +127,7 @@ static kiln_status run(const cycle *c) {
 
 static void *run_each(void *unused) {
   for (int i = 0; i < KINDS; i++) {
-    kiln_status status = run(&cycles[i]);
+    kiln_status status = cycles[i].saved ? compile(&cycles[i], NULL) : run(&cycles[i]);
     ck_assert_msg(status == cycles[i].expected, "cycle %d has the status %d", i, status);
   }
   return unused;
@@ -140,6 +146,8 @@ START_TEST(cycles_leak_nothing) {
   long rounds = wanted ? strtol(wanted, NULL, 10) / KINDS : USUAL_ROUNDS;
   (void)mallopt(M_ARENA_MAX, 1); // Each arena is a mapping.
   (void)mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  char folder[] = "/tmp/kiln-cycles-XXXXXX";
+  ck_assert(mkdtemp(folder) && chdir(folder) == 0);
   long first[RESOURCES], last[RESOURCES], now[RESOURCES];
   bool has_paused[RESOURCES] = {false};
   for (int i = 0; i < WARM_UP_ROUNDS; i++) run_round(first);
@@ -149,6 +157,7 @@ START_TEST(cycles_leak_nothing) {
     for (int i = 0; i < RESOURCES; i++) has_paused[i] |= now[i] <= last[i];
     memcpy(last, now, sizeof last);
   }
+  ck_assert(!unlink("m.o") && !unlink("m.so") && !unlink("m.h") && !rmdir(folder));
   for (int i = 0; i < RESOURCES; i++)
     ck_assert_msg(has_paused[i] && last[i] - first[i] <= resources[i].slack,
                   "%ld %s have become %ld", first[i], resources[i].name, last[i]);
