@@ -2,7 +2,7 @@
 // has started and a Ctrl-C reaches only the parent, which decides.
 #include "driver/process.h"
 
-#include "driver/phase.h"
+#include "core/support/clock.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -62,8 +62,8 @@ static kiln_status check_boundary(emitter *e, const ir_op *func, ir_types types)
     const ir_type *type = types.at[i];
     if (ir_is_scalar(type) || (ir_is_memref(type) && !type->strided)) continue;
     return diag_error(e->ctx->diag, func->loc,
-                      "cannot compile a function that takes or returns %s: only scalars, and "
-                      "memrefs without a layout",
+                      "cannot compile a function that takes or returns %s: only scalars, "
+                      "tensors, and memrefs without a layout",
                       text_of_type(e->ctx, type));
   }
   return KILN_OK;

@@ -20,8 +20,7 @@ kiln_status cpu_emit(ir_context *ctx, const target_info *target, const ir_op *mo
                      cpu_emit_format format, strbuf *out);
 
 // Compiles a finished function. `*out` lives in `memory`, but borrows its constants' elements from
-// `ctx`: to outlive that, go through `kernel_write`. The number of a site's op is the line of the
-// op's location; or, if `out_ops` is given, its position in that list (in `memory`) plus one.
+// `ctx`. The number of a site's op is its position in `*out_ops`, also in `memory`, plus one.
 kiln_status cpu_compile(ir_context *ctx, const target_info *target, const ir_op *func,
                         const char *symbol, arena *memory, kernel *out, ir_ops *out_ops);
 
@@ -39,9 +38,6 @@ typedef struct cpu_program cpu_program;
 // plan points to must outlive the program.
 kiln_status cpu_program_load(ir_context *ctx, const target_info *target, const host_plan *plan,
                              size_t threads, cpu_program **out);
-// Compiles a finished function, and loads it as its own one dispatch.
-kiln_status cpu_program_create(ir_context *ctx, const target_info *target, const ir_op *func,
-                               size_t threads, cpu_program **out);
 void cpu_program_destroy(cpu_program *p);
 // As `eval_call`, but the results may be borrowed from the program, until its next call.
 kiln_status cpu_program_call(cpu_program *p, const host_tensor *arguments, host_tensor *results,

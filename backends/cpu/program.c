@@ -8,9 +8,9 @@
 #include "backends/llvm/jit.h"
 #include "backends/runtime/cuda_calls.h"
 #include "core/ops/func.h"
+#include "core/support/clock.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 struct cpu_program {
   diag_engine *diag;
@@ -88,38 +88,17 @@ static kiln_status load(cpu_program *p, ir_context *ctx, const host_plan *plan, 
                     func_name(func));
 }
 
-// Takes over `memory`.
-static kiln_status create(ir_context *ctx, const target_info *target, const host_plan *plan,
-                          size_t threads, arena memory, cpu_program **out) {
+kiln_status cpu_program_load(ir_context *ctx, const target_info *target, const host_plan *plan,
+                             size_t threads, cpu_program **out) {
+  *out = NULL;
+  TRY(cpu_check_host(ctx->diag, target));
   cpu_program *p = memory_allocate(1, sizeof *p);
-  *p = (cpu_program){ctx->diag, *target, memory};
+  *p = (cpu_program){ctx->diag, *target};
   kiln_status status = load(p, ctx, plan, threads);
   if (status == KILN_OK)
     *out = p;
   else
     cpu_program_destroy(p);
-  return status;
-}
-
-kiln_status cpu_program_load(ir_context *ctx, const target_info *target, const host_plan *plan,
-                             size_t threads, cpu_program **out) {
-  *out = NULL;
-  TRY(cpu_check_host(ctx->diag, target));
-  return create(ctx, target, plan, threads, (arena){0}, out);
-}
-
-kiln_status cpu_program_create(ir_context *ctx, const target_info *target, const ir_op *func,
-                               size_t threads, cpu_program **out) {
-  *out = NULL;
-  TRY(cpu_check_host(ctx->diag, target));
-  arena memory = {0};
-  kernel code;
-  host_dispatch whole = {func};
-  kiln_status status =
-      cpu_compile(ctx, target, func, cpu_symbol_of(&memory, func), &memory, &code, &whole.ops);
-  if (status == KILN_OK)
-    return create(ctx, target, &(host_plan){NULL, {&whole, 1}, {&code, 1}}, threads, memory, out);
-  arena_destroy(&memory);
   return status;
 }
 
@@ -190,10 +169,8 @@ void cpu_program_watch(cpu_program *p, dispatch_hook hook) {
 }
 
 static double kernel_clock(const cpu_program *p) {
-  if (runtime_device(p->rt)) return cuda_device_usage(runtime_device(p->rt)).seconds;
-  struct timespec now;
-  (void)clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+  const cuda_device *device = runtime_device(p->rt);
+  return device ? cuda_device_usage(device).seconds : clock_seconds();
 }
 
 static void watch(void *user, uint32_t dispatch, bool done, const runtime_slot *slots) {

@@ -24,16 +24,12 @@ void unit_end(llvm_unit *u) {
 }
 
 static void copy_tables(const emitter *e, arena *memory, kernel *out, ir_ops *out_ops) {
-  if (out_ops) *out_ops = VEC_NEW(memory, ir_ops, e->sites.count);
+  *out_ops = VEC_NEW(memory, ir_ops, e->sites.count);
   for (size_t i = 0; i < e->sites.count; i++) {
     emit_site site = e->sites.at[i];
-    uint32_t number = site.op->loc ? site.op->loc->line : 0;
-    if (out_ops) {
-      out_ops->at[i] = (ir_op *)site.op;
-      number = (uint32_t)i + 1;
-    }
+    out_ops->at[i] = (ir_op *)site.op;
     const char *message = arena_string(memory, site.message, strlen(site.message));
-    VEC_PUSH(memory, out->sites, (kernel_site){number, site.has_values, message});
+    VEC_PUSH(memory, out->sites, (kernel_site){(uint32_t)i + 1, site.has_values, message});
   }
   for (size_t i = 0; i < e->constants.count; i++)
     VEC_PUSH(memory, out->constants, kernel_constant_of(e->constants.at[i]));

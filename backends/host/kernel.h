@@ -35,9 +35,3 @@ typedef struct {
   llvm_times took; // To make it. No part of its bytes.
 } kernel;
 typedef VEC(kernel) kernel_list;
-
-// Appends all of it, the constants' elements included. Equal kernels give equal bytes.
-void kernel_write(const kernel *k, strbuf *out);
-// `*out` borrows from `bytes`, which are aligned to 8, and has its lists in `memory`. False if the
-// bytes are not laid out as `kernel_write` does it.
-bool kernel_read(const void *bytes, size_t size, arena *memory, kernel *out);

@@ -38,11 +38,6 @@ static const char *text(const image_header *image, uint32_t offset) {
   return (const char *)table(image, image->text) + offset;
 }
 
-bool program_image_is_readable(const void *image) {
-  const image_header *header = image;
-  return header->magic == IMAGE_MAGIC && header->version == IMAGE_VERSION;
-}
-
 program_signature program_signature_of(const void *image) {
   const image_header *header = image;
   return (program_signature){text(header, header->name), header->arguments.count,

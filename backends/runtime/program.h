@@ -60,8 +60,6 @@ typedef struct {
 
 typedef struct program program;
 
-// Whether the image is of the version that this runtime reads. The rest needs one that is.
-bool program_image_is_readable(const void *image);
 // Points into the image.
 program_signature program_signature_of(const void *image);
 

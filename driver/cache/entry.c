@@ -137,33 +137,52 @@ static void read_messages(record_reader *r, source_files files, size_t ops, diag
 
 // Kernels, without the elements that the source holds
 
-static void write_kernel(strbuf *r, const dispatch_outcome *o, arena *memory) {
-  kernel light = o->code;
-  light.constants = VEC_COPY(memory, light.constants);
-  for (size_t i = 0; i < light.constants.count; i++)
-    if (o->constant_ops.at[i]) light.constants.at[i].size = 0;
-  strbuf bytes = {0};
-  kernel_write(&light, &bytes);
-  record_bytes(r, bytes.data, bytes.length);
-  strbuf_destroy(&bytes);
-  for (size_t i = 0; i < light.constants.count; i++) {
+static void write_kernel(strbuf *r, const dispatch_outcome *o) {
+  const kernel *k = &o->code;
+  record_text(r, k->symbol);
+  record_bytes(r, k->object, k->object_size);
+  for (size_t i = 0; i < k->sites.count; i++) {
+    record_text(r, k->sites.at[i].message);
+    record_word(r, k->sites.at[i].op);
+    record_word(r, k->sites.at[i].has_values);
+  }
+  record_text(r, NULL);
+  record_word(r, k->constants.count);
+  for (size_t i = 0; i < k->constants.count; i++) {
+    kernel_constant constant = k->constants.at[i];
     record_word(r, (uint64_t)o->constant_ops.at[i]);
-    record_word(r, o->code.constants.at[i].size);
+    record_word(r, constant.size);
+    record_word(r, constant.copies);
+    if (!o->constant_ops.at[i]) record_bytes(r, constant.data, constant.size);
   }
 }
 
-static void read_kernel(record_reader *r, ir_ops ops, dispatch_outcome *o) {
+static void read_constant(record_reader *r, ir_ops ops, dispatch_outcome *o) {
   arena *memory = &o->diag.memory;
-  size_t length;
-  const char *bytes = record_read_bytes(r, &length);
-  r->failed |= !kernel_read(arena_copy(memory, bytes, length, 1), length, memory, &o->code);
-  for (size_t i = 0; !r->failed && i < o->code.constants.count; i++) {
-    kernel_constant *constant = &o->code.constants.at[i];
-    uint32_t op = read_below(r, ops.count + 1);
-    VEC_PUSH(memory, o->constant_ops, op);
-    constant->size = record_read_word(r);
-    if (op) constant->data = dispatch_elements_of(ops.at[op - 1]);
+  uint32_t op = read_below(r, ops.count + 1);
+  kernel_constant constant = {.size = record_read_word(r)};
+  constant.copies = record_read_word(r);
+  if (op) {
+    constant.data = dispatch_elements_of(ops.at[op - 1]);
+  } else {
+    size_t length;
+    const char *elements = record_read_bytes(r, &length);
+    constant.data = arena_copy(memory, elements, length, 1); // A record aligns nothing.
   }
+  VEC_PUSH(memory, o->constant_ops, op);
+  VEC_PUSH(memory, o->code.constants, constant);
+}
+
+static void read_kernel(record_reader *r, ir_ops ops, dispatch_outcome *o) {
+  kernel *k = &o->code;
+  k->symbol = record_read_text(r);
+  k->object = record_read_bytes(r, &k->object_size);
+  for (const char *message; (message = record_read_text(r));) {
+    kernel_site site = {read_below(r, ops.count + 1), .message = message};
+    site.has_values = record_read_word(r);
+    VEC_PUSH(&o->diag.memory, k->sites, site);
+  }
+  for (uint64_t left = record_read_word(r); left && !r->failed; left--) read_constant(r, ops, o);
 }
 
 // Outcomes
@@ -177,7 +196,7 @@ static void write_outcome(strbuf *r, const dispatch_recipe *recipe, const dispat
   record_text(r, o->report.fallback);
   record_word(r, o->scalar_op);
   for (size_t i = 0; i < recipe->script.param_count; i++) record_word(r, o->params[i].used);
-  write_kernel(r, o, &memory);
+  write_kernel(r, o);
   arena_destroy(&memory);
 }
 

@@ -2,13 +2,13 @@
 #include "driver/ship/object.h"
 
 #include "backends/runtime/library.h"
+#include "core/support/digest.h"
 #include "core/support/tensor.h"
 #include "driver/ship/elf.h"
 #include "driver/ship/embedded.h"
 #include "driver/ship/link.h"
 
 #include <stdio.h>
-#include <xxhash.h>
 
 typedef struct {
   ir_context *ctx;
@@ -36,7 +36,7 @@ kiln_status object_check_target(diag_engine *diag, const target_info *target) {
 }
 
 static void **slot_for(packer *p, byte_map *known, const void *bytes, size_t size) {
-  XXH128_hash_t hash = XXH3_128bits(bytes, size);
+  digest hash = digest_of(bytes, size);
   return byte_map_slot(&p->memory, known, &hash, sizeof hash);
 }
 

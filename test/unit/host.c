@@ -480,20 +480,5 @@ START_TEST(an_image_runs_alone_and_reads_large_constants_in_place) {
   ck_assert_str_eq(error->message, "index -9223372036854775808 is out of bounds for a size of 3");
   program_destroy(p);
   runtime_destroy(rt);
-
-  ck_assert(program_image_is_readable(image.bytes));
-  ((image_header *)image.bytes)->version++;
-  ck_assert(!program_image_is_readable(image.bytes));
-}
-END_TEST
-
-START_TEST(a_kernel_cut_short_is_not_read) {
-  fixture *f = parse_main("i32", fallible, look_up);
-  strbuf bytes = {0};
-  kernel_write(compiled_plan(f).kernels.at, &bytes);
-  kernel k;
-  for (size_t size = 0; size <= bytes.length + 1; size++)
-    ck_assert(kernel_read(bytes.data, size, &f->memory, &k) == (size == bytes.length));
-  strbuf_destroy(&bytes);
 }
 END_TEST

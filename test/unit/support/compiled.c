@@ -11,6 +11,19 @@ enum { GUARD_BYTES = 1 << 16 }; // A multiple of any page size.
 
 const char *const compiled_cpus[3] = {NULL, "x86-64-v3", "x86-64"};
 
+// The function is its own one dispatch.
+static cpu_program *load_whole(fixture *f, const target_info *target, size_t threads) {
+  host_plan plan = {0};
+  VEC_PUSH(&f->memory, plan.dispatches, (host_dispatch){f->func});
+  VEC_PUSH(&f->memory, plan.kernels, (kernel){0});
+  cpu_program *program = NULL;
+  kiln_status status = (target->kind == TARGET_CUDA ? cuda_compile : cpu_compile)(
+      f->ctx, target, f->func, "f", &f->memory, plan.kernels.at, &plan.dispatches.at->ops);
+  if (status == KILN_OK) status = cpu_program_load(f->ctx, target, &plan, threads, &program);
+  ck_assert_msg(status == KILN_OK, "%.2000s", fixture_error(f));
+  return program;
+}
+
 cpu_program *compiled_create(fixture *f, const char *cpu, bool exact, size_t threads) {
   target_info target;
   ck_assert_int_eq(cpu_describe(&f->diag, &f->memory, cpu, &target), KILN_OK);
@@ -19,25 +32,14 @@ cpu_program *compiled_create(fixture *f, const char *cpu, bool exact, size_t thr
     diag_truncate(&f->diag, 0);
     return NULL;
   }
-  cpu_program *program;
-  kiln_status status = cpu_program_create(f->ctx, &target, f->func, threads, &program);
-  ck_assert_msg(status == KILN_OK, "%.2000s", fixture_error(f));
-  return program;
+  return load_whole(f, &target, threads);
 }
 
 cpu_program *compiled_simulated(fixture *f) {
   target_info target;
   ck_assert_int_eq(cuda_describe(&f->diag, NULL, &target), KILN_OK);
   target.simulated = true;
-  host_plan plan = {0};
-  VEC_PUSH(&f->memory, plan.dispatches, (host_dispatch){f->func});
-  VEC_PUSH(&f->memory, plan.kernels, (kernel){0});
-  cpu_program *program = NULL;
-  kiln_status status = cuda_compile(f->ctx, &target, f->func, "f", &f->memory, plan.kernels.at,
-                                    &plan.dispatches.at->ops);
-  if (status == KILN_OK) status = cpu_program_load(f->ctx, &target, &plan, 1, &program);
-  ck_assert_msg(status == KILN_OK, "%.2000s", fixture_error(f));
-  return program;
+  return load_whole(f, &target, 1);
 }
 
 static target_info host_target(fixture *f) {
@@ -46,33 +48,28 @@ static target_info host_target(fixture *f) {
   return target;
 }
 
-static kernel compile_dispatch(fixture *f, const target_info *target, ir_op *func) {
+// `twin` is the dispatch in a copy of the fixture, which the stages may change.
+static void add_dispatch(fixture *f, host_plan *plan, const ir_op *func, fixture *copy,
+                         ir_op *twin) {
+  target_info target = host_target(f);
   const registry_entry *stages[] = {&decompose_all_stage, &bufferize_entry, &lower_to_loops_stage};
   for (size_t i = 0; i < COUNT_OF(stages); i++)
-    ck_assert_msg(entry_run(stages[i], f->rw, target, func) == KILN_OK, "%s", fixture_error(f));
+    ck_assert_msg(entry_run(stages[i], copy->rw, &target, twin) == KILN_OK, "%s",
+                  fixture_error(copy));
   kernel k;
+  host_dispatch d = {func, plan->kernels.count};
   const char *symbol = cpu_symbol_of(&f->memory, func);
-  ck_assert_int_eq(cpu_compile(f->ctx, target, func, symbol, &f->memory, &k, NULL), KILN_OK);
-  strbuf bytes = {0};
-  kernel_write(&k, &bytes);
-  const void *copy = arena_copy(&f->memory, bytes.data, bytes.length / 8, 8);
-  ck_assert(kernel_read(copy, bytes.length, &f->memory, &k));
-  strbuf_destroy(&bytes);
-  return k;
+  ck_assert_int_eq(cpu_compile(copy->ctx, &target, twin, symbol, &f->memory, &k, &d.ops), KILN_OK);
+  VEC_PUSH(&f->memory, plan->dispatches, d);
+  VEC_PUSH(&f->memory, plan->kernels, k);
 }
 
 host_plan compiled_plan(fixture *f) {
-  target_info target = host_target(f);
-  ir_ops by_line = {0};
-  IR_WALK (op, f->module)
-    while (op->loc && by_line.count < op->loc->line) VEC_PUSH(&f->memory, by_line, op);
   host_plan plan = {f->func};
   fixture *copy = fixture_parse(f->source.text);
   for (ir_op *func = f->func->next, *twin = copy->func->next; func;
-       func = func->next, twin = twin->next) {
-    VEC_PUSH(&f->memory, plan.dispatches, (host_dispatch){func, plan.kernels.count, by_line});
-    VEC_PUSH(&f->memory, plan.kernels, compile_dispatch(copy, &target, twin));
-  }
+       func = func->next, twin = twin->next)
+    add_dispatch(f, &plan, func, copy, twin);
   return plan;
 }
 

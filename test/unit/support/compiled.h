@@ -11,8 +11,7 @@ extern const char *const compiled_cpus[3];
 cpu_program *compiled_create(fixture *f, const char *cpu, bool exact, size_t threads);
 // For a GPU, and loaded into the simulator.
 cpu_program *compiled_simulated(fixture *f);
-// The fixture's first function is a host function, and each other is a dispatch on tensors, with at
-// most one op that can fail on each line. The kernels go through their bytes.
+// The fixture's first function is a host function, and each other is a dispatch on tensors.
 host_plan compiled_plan(fixture *f);
 cpu_program *compiled_partitioned(fixture *f, size_t threads);
 // Fails the test if the call fails.
