@@ -6,6 +6,7 @@
 #include "core/ops/func.h"
 #include "core/text/text.h"
 #include "driver/choose.h"
+#include "driver/dispatch/buffer_uses.h"
 #include "driver/library.h"
 #include "driver/tune/apply.h"
 #include "transform/stages.h"
@@ -24,15 +25,6 @@ static kiln_status find_in_library(diag_engine *diag, const char *name, const so
 
 kiln_status pipeline_default_script(diag_engine *diag, const source_file **out) {
   return find_in_library(diag, "kiln.default", out);
-}
-
-static bool has_memrefs(const ir_op *func) {
-  for (const ir_op *op = func; op; op = ir_walk_next(op, func)) {
-    ir_values values = op == func ? ir_body(func)->args : op->results;
-    for (size_t i = 0; i < values.count; i++)
-      if (ir_is_memref(values.at[i]->type)) return true;
-  }
-  return false;
 }
 
 static kiln_status parse(pipeline *p) {

@@ -7,6 +7,7 @@
 #include "core/ir/verify.h"
 #include "core/ops/func.h"
 #include "core/ops/linalg.h"
+#include "driver/dispatch/buffer_uses.h"
 #include "transform/gpu/mapping.h"
 #include "transform/stages.h"
 
@@ -233,6 +234,7 @@ static void keep_constants(dispatch_work *w) {
 }
 
 static kiln_status generate_code(dispatch_work *w) {
+  if (has_memrefs(w->source->func)) TRY(buffer_uses_check(w->ctx->diag, w->func));
   kernel *code = &w->outcome->code;
   ir_ops site_ops = {0};
   const target_info *target = w->recipe->script.target;
