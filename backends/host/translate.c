@@ -201,15 +201,14 @@ static kiln_status translate_for(translator *t, const ir_op *op, const last_uses
   assembler *a = t->a;
   const ir_value *counter = loop_ivs(op).at[0];
   uint8_t width = (uint8_t)counter->type->scalar.width;
-  cmpi_predicate greater = ir_op_attr(op, "unsignedCmp") ? CMPI_UGT : CMPI_SGT;
   reg upper = operand(t, op, 1), step = operand(t, op, 2), iv = assemble_registers(a, 1);
-  scalars_require(a, scalars_compare(a, greater, width, step, 0), op,
+  scalars_require(a, scalars_compare(a, CMPI_SGT, width, step, 0), op,
                   "the step of 'scf.for' is {0}, but must be positive",
                   WORDS(scalars_extend(a, width, step)));
   places carried = new_variables(t, op->results);
   hand_over(t, loop_inits(op), last->operands, carried);
   assemble_move(a, iv, operand(t, op, 0));
-  size_t end = assemble_jump(a, IMAGE_JUMP_UNLESS, scalars_compare(a, greater, width, upper, iv));
+  size_t end = assemble_jump(a, IMAGE_JUMP_UNLESS, scalars_compare(a, CMPI_SGT, width, upper, iv));
 
   uint32_t top = (uint32_t)a->code.count;
   bind_scalar(t, counter, iv);

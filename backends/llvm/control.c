@@ -41,7 +41,7 @@ control_range control_count(emitter *e, LLVMValueRef count) {
 }
 
 static LLVMValueRef is_below_upper(emitter *e, control_range range, LLVMValueRef value) {
-  return row_compare(e, range.is_unsigned ? LLVMIntULT : LLVMIntSLT, value, range.upper);
+  return row_compare(e, LLVMIntSLT, value, range.upper);
 }
 
 control_loop control_begin_loop(emitter *e, control_range range, llvm_values inits) {
@@ -57,7 +57,7 @@ control_loop control_begin_loop(emitter *e, control_range range, llvm_values ini
 }
 
 static bool cannot_overflow(const emitter *e, control_range range) {
-  if (range.is_unsigned || !LLVMIsAConstantInt(range.step)) return false;
+  if (!LLVMIsAConstantInt(range.step)) return false;
   if (index_is(range.step, 1)) return true;
   int64_t end;
   return LLVMTypeOf(range.step) == e->i64 && LLVMIsAConstantInt(range.upper) &&
@@ -130,7 +130,7 @@ static kiln_status emit_region(emitter *e, const ir_block *block, llvm_values *o
 }
 
 static void check_step(emitter *e, const ir_op *op, control_range range) {
-  LLVMValueRef bad = row_test_int(e, range.is_unsigned ? LLVMIntEQ : LLVMIntSLE, range.step, 0);
+  LLVMValueRef bad = row_test_int(e, LLVMIntSLE, range.step, 0);
   if (LLVMIsNull(bad)) return;
   const char *message =
       arena_format(e->memory, "the step of '%s' is {0}, but must be positive", op->def->name);
@@ -140,8 +140,7 @@ static void check_step(emitter *e, const ir_op *op, control_range range) {
 
 static kiln_status emit_for(emitter *e, const ir_op *op) {
   llvm_values bounds = emit_flatten(e, SPAN_PART(op->operands, 0, 3)), next;
-  control_range range = {bounds.at[0], bounds.at[1], bounds.at[2],
-                         ir_op_attr(op, "unsignedCmp") != NULL};
+  control_range range = {bounds.at[0], bounds.at[1], bounds.at[2]};
   check_step(e, op, range);
   control_loop loop = control_begin_loop(e, range, emit_flatten(e, loop_inits(op)));
   emit_bind_scalar(e, loop_ivs(op).at[0], loop.iv);

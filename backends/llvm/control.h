@@ -5,7 +5,6 @@
 
 typedef struct {
   LLVMValueRef lower, upper, step; // The step is positive.
-  bool is_unsigned;
 } control_range;
 
 typedef struct {
