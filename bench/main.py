@@ -1,4 +1,4 @@
-"""Times kiln, and prints Markdown tables. docs/performance.md has the methods.
+"""Times kiln, and prints Markdown tables. docs/benchmarks.md has the methods.
 
 Flags after `--` go to kiln. The exit status is 1 if a figure is missing or a goal is missed.
 """

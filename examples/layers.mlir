@@ -1,4 +1,4 @@
-// Two equal layers, for the listing in docs/dispatches.md.
+// Two equal layers, which become two dispatches and one kernel: see docs/dispatches.md.
 func.func @main(%x: tensor<40x64xf32>, %v: tensor<64x64xf32>, %w: tensor<64x64xf32>) -> tensor<40x64xf32> {
   %zero = arith.constant 0.0 : f32
   %empty = tensor.empty() : tensor<40x64xf32>
