@@ -37,6 +37,10 @@ class Case:
         return sorted(self.folder.glob("input-*.npy"))
 
     @property
+    def input_flags(self) -> list[str]:
+        return [f"--input=@{path}" for path in self.inputs]
+
+    @property
     def expected(self) -> list[Path]:
         return sorted(self.folder.glob("expected-*.npy"))
 
@@ -85,10 +89,7 @@ def scratch_folder() -> Iterator[Path]:
 
 
 def write_kernel(name: str, folder: Path, dynamic: bool) -> Case:
-    try:
-        kernel = kernels.build(name, dynamic)
-    except ValueError as error:
-        raise Failure(error) from error
+    kernel = kernels.build(name, dynamic)
     case, inputs = Case(name, folder, kernel.flops), kernel.inputs()
     case.program.write_text(kernel.text)
     case.save_inputs(("x", array) for array in inputs)

@@ -56,9 +56,8 @@ def workers_for(peers: Iterable[str]) -> Iterator[dict[str, Worker]]:
 @dataclass
 class Outcome:
     seconds: dict[str, float] = field(default_factory=dict)
-    peak_mb: dict[str, float] = field(
-        default_factory=dict
-    )  # Only of a new worker is it the case's.
+    # A worker's peak is the highest of all cases that it has run.
+    peak_mb: dict[str, float] = field(default_factory=dict)
     failed: set[str] = field(default_factory=set)
 
     @property

@@ -23,8 +23,7 @@ class Kiln:
     def command(self, verb: str, model: Case | Path, *flags: str) -> list[str]:
         """kiln takes a thread for each core that it is confined to."""
         if isinstance(model, Case):
-            inputs = (f"--input=@{path}" for path in model.inputs)
-            return self.command(verb, model.program, *flags, *inputs)
+            return self.command(verb, model.program, *flags, *model.input_flags)
         return [str(self._program), verb, str(model), *self._flags, *flags]
 
     def report(self, verb: str, model: Case | Path, *flags: str) -> Any:

@@ -5,9 +5,11 @@ import statistics
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Result = TypeVar("Result")
+Call = Callable[[], Any]
+Clock = Callable[[Call], float]  # Makes the call, and gives its seconds.
 
 
 @dataclass(frozen=True)
@@ -16,24 +18,24 @@ class Method:
     seconds: float  # Of a turn.
 
 
-def timed(call: Callable[[], object]) -> float:
+def timed(call: Call) -> float:
     start = time.perf_counter()
     call()
     return time.perf_counter() - start
 
 
-def repeat(call: Callable[[], object], seconds: float) -> list[float]:
+def repeat(call: Call, seconds: float, clock: Clock = timed) -> list[float]:
     """The time of each call. There is at least one."""
-    end, times = time.perf_counter() + seconds, [timed(call)]
+    end, times = time.perf_counter() + seconds, [clock(call)]
     while time.perf_counter() < end:
-        times.append(timed(call))
+        times.append(clock(call))
     return times
 
 
-def median_seconds(call: Callable[[], object], seconds: float) -> float:
+def median_seconds(call: Call, seconds: float, clock: Clock = timed) -> float:
     """One turn, after a warm-up as long as that of `kiln bench`."""
-    repeat(call, seconds / 5)
-    return statistics.median(repeat(call, seconds))
+    repeat(call, seconds / 5, clock)
+    return statistics.median(repeat(call, seconds, clock))
 
 
 def interleave(turns: Mapping[str, Callable[[], Result]], rounds: int) -> dict[str, list[Result]]:

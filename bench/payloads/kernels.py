@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from harness.failure import Failure
 from payloads.linalg import Function, Value
 
 Array: TypeAlias = NDArray[Any]
@@ -74,14 +75,12 @@ def kind(generator: Generator) -> Generator:
 def split_name(name: str) -> tuple[str, list[int]]:
     kind_, _, sizes = name.partition(":")
     if kind_ not in KINDS:
-        raise ValueError(f"'{name}' is no kernel; the kinds are {', '.join(KINDS)}")
+        raise Failure(f"'{name}' is no kernel; the kinds are {', '.join(KINDS)}")
     code = KINDS[kind_].__code__
     wanted = code.co_varnames[1 : code.co_argcount]
     given = sizes.split("x")
     if len(given) != len(wanted) or not all(size.isdigit() and int(size) for size in given):
-        raise ValueError(
-            f"'{name}' needs positive sizes: {kind_}:{'x'.join(map(str.upper, wanted))}"
-        )
+        raise Failure(f"'{name}' needs positive sizes: {kind_}:{'x'.join(map(str.upper, wanted))}")
     return kind_, [int(size) for size in given]
 
 

@@ -5,9 +5,6 @@ On the device "cpu", which is for trying the suite out, PyTorch runs there and c
 
 import ctypes
 import re
-import statistics
-import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +13,9 @@ import torch
 from harness import timing
 from harness.case import Case
 from harness.failure import Failure
+from harness.timing import Call
 from payloads.kernels import split_name
 from peers.pytorch import KERNELS
-
-Call = Callable[[], Any]
 
 # From cuBLAS's headers.
 ELEMENTS = {"matmul": 0, "matmul_f16": 2, "matmul_bf16": 14}
@@ -50,13 +46,8 @@ def kernel_seconds(call: Call) -> float:
 
 
 def median_seconds(call: Call, device: str, seconds: float) -> float:
-    if device != "cuda":
-        return timing.median_seconds(call, seconds)
-    timing.repeat(lambda: kernel_seconds(call), seconds / 5)
-    end, times = time.perf_counter() + seconds, [kernel_seconds(call)]
-    while time.perf_counter() < end:
-        times.append(kernel_seconds(call))
-    return statistics.median(times)
+    clock = kernel_seconds if device == "cuda" else timing.timed
+    return timing.median_seconds(call, seconds, clock)
 
 
 def cublas_product(a: Any, b: Any, element: int) -> Call:

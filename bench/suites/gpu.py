@@ -54,7 +54,7 @@ class Runner(Kiln):
         assert isinstance(model, Case)
         words = [str(self._folder / "kiln-run"), str(library_of(self._folder, model.name))]
         words += ["--bench"] if verb == "bench" else []
-        return [*words, *flags, *(f"--input=@{path}" for path in model.inputs)]
+        return [*words, *flags, *model.input_flags]
 
 
 def pack(options: Options, folder: Path) -> None:
@@ -71,13 +71,17 @@ def pack(options: Options, folder: Path) -> None:
         ignored = shutil.ignore_patterns("__pycache__")
         for part in ("bench", "examples"):  # The first imports from the second.
             shutil.copytree(ROOT / part, folder / part, ignore=ignored, dirs_exist_ok=True)
-    except (OSError, ValueError) as error:
+    except OSError as error:
         raise Failure(error) from error
 
 
 def shrunk(name: str) -> str:
-    kind, _, numbers = name.partition(":")
-    return f"{kind}:{'x'.join(str(min(int(n), SIMULATED_SIZE)) for n in numbers.split('x'))}"
+    kind, extents = kernels.split_name(name)
+    return f"{kind}:{'x'.join(str(min(extent, SIMULATED_SIZE)) for extent in extents)}"
+
+
+def peers_device(options: Options) -> str:
+    return "cpu" if options.simulate else "cuda"
 
 
 def load_rivals(options: Options, report: Report) -> Any:
@@ -92,7 +96,7 @@ def load_rivals(options: Options, report: Report) -> Any:
 
 
 def measure(options: Options, kiln: Kiln, rivals: Any, case: Case) -> dict[str, float]:
-    method, device = options.method(), "cpu" if options.simulate else "cuda"
+    method, device = options.method(), peers_device(options)
     kiln.check(case)
     turns: dict[str, Callable[[], float]] = {
         "kiln": lambda: float(kiln.bench(case, method.seconds)["device_ms"]) / 1e3
@@ -125,7 +129,7 @@ def compare(options: Options, report: Report, kiln: Kiln, names: list[str]) -> N
                 f"{name} reaches {shares[rival]:.0%} of {rival}, and the goal is {goal:.0%}"
             )
     if rivals:
-        table.note(f"{rivals.describe('cpu' if options.simulate else 'cuda')}.")
+        table.note(f"{rivals.describe(peers_device(options))}.")
 
 
 def run(options: Options, report: Report) -> None:

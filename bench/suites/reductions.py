@@ -123,7 +123,7 @@ def random_input(shape: list[int]) -> Array:
     return x
 
 
-def plain_reads(folder: Path, x: Array, threads: int) -> dict[str, Callable[[], Any]]:
+def plain_reads(folder: Path, x: Array, threads: int) -> dict[str, timing.Call]:
     source, library = folder / "read.c", folder / "read.so"
     source.write_text(READ)
     flags = ["-O2", "-march=native", "-shared", "-fPIC"] + ["-fopenmp"] * (threads > 1)
@@ -149,11 +149,11 @@ def build(model: Path, strategy: str, options: Options) -> Program | None:
     return Program(library, model.stem)
 
 
-def seconds_of(calls: dict[str, Callable[[], Any]], options: Options) -> dict[str, float]:
+def seconds_of(calls: dict[str, timing.Call], options: Options) -> dict[str, float]:
     """The first decile of each one's calls, which other work on the machine disturbs least."""
     method = options.method(rounds=31, seconds=0.02)
 
-    def turn(call: Callable[[], Any]) -> list[float]:
+    def turn(call: timing.Call) -> list[float]:
         time.sleep(0.002 if options.threads > 1 else 0)  # The last one's threads stop spinning.
         return timing.repeat(call, method.seconds)
 
@@ -168,10 +168,8 @@ def measure(name: str, folder: Path, options: Options) -> dict[str, float]:
     reduction, model = Reduction.parse(name), folder / "reduction.mlir"
     model.write_text(reduction.text())
     x = random_input(reduction.shape)
-    want, calls = (
-        reduction.operator.numpy(x, reduction.axes),
-        plain_reads(folder, x, options.threads),
-    )
+    want = reduction.operator.numpy(x, reduction.axes)
+    calls = plain_reads(folder, x, options.threads)
     for strategy in ["default", *options.strategies]:
         if program := build(model, strategy, options):
             if not np.array_equal(program.call("main", x)[0], want):
