@@ -7,6 +7,7 @@
 #include "core/analysis/bounds.h"
 #include "core/ops/tensor.h"
 #include "core/text/text.h"
+#include "transform/structured/reindex.h"
 
 void tile_box_set(tile_box *box, size_t loop, const sym *offset, const sym *size) {
   box->loops |= loop_bit(loop);
@@ -83,23 +84,31 @@ bool tile_slices_operand(const ir_op *op, size_t operand, loop_set loops) {
   return false;
 }
 
+// How many elements an index runs over, if the loops have these extents.
+static const sym *reach_of(ir_context *ctx, const linear_index *index, syms extents) {
+  const sym *reach = sym_int(ctx, index->constant + 1);
+  for (size_t loop = 0; loop < extents.count; loop++)
+    reach = sym_add(ctx, reach,
+                    sym_scale(ctx, sym_plus(ctx, extents.at[loop], -1), index->factors[loop]));
+  return reach;
+}
+
+// With no trips along any one loop, nothing has checked that the operand is as large as the window.
 static void slice_dimension(rewriter *rw, const ir_op *op, const tile_box *box,
                             const linear_index *index, const sym **offset, const sym **size) {
   ir_context *ctx = rw->ctx;
   const sym *whole = *size, *one = sym_int(ctx, 1);
-  bool may_be_empty = false;
-  *size = sym_int(ctx, index->constant + 1);
-  for (size_t loop = 0; loop < linalg_loop_count(op); loop++) {
-    if (!index->factors[loop]) continue;
-    bool is_tiled = loop_set_has(box->loops, loop);
-    const sym *extent = is_tiled ? box->sizes[loop] : linalg_extent(ctx, op, loop);
-    if (is_tiled)
+  syms extents = linalg_extents(ctx, op);
+  bool has_room = bounds_prove_le(ctx, reach_of(ctx, index, extents), whole), is_inside = true;
+  for (size_t loop = 0; loop < extents.count; loop++) {
+    if (loop_set_has(box->loops, loop)) {
+      extents.at[loop] = box->sizes[loop];
       *offset = sym_add(ctx, *offset, sym_scale(ctx, box->offsets[loop], index->factors[loop]));
-    *size = sym_add(ctx, *size, sym_scale(ctx, sym_plus(ctx, extent, -1), index->factors[loop]));
-    may_be_empty |= !bounds_prove_le(ctx, one, extent);
+    }
+    if (index->factors[loop] || !has_room) is_inside &= bounds_prove_le(ctx, one, extents.at[loop]);
   }
-  if (!may_be_empty) return;
-  // With no trips nothing says that the operand is as large as the window, or the window positive.
+  *size = reach_of(ctx, index, extents);
+  if (is_inside) return;
   *offset = sym_build_min(rw, *offset, whole);
   *size =
       sym_build_max(rw, sym_build_min(rw, *size, sym_sub(ctx, whole, *offset)), sym_int(ctx, 0));
@@ -187,10 +196,9 @@ static void read_by_index(rewriter *rw, ir_op *tile, size_t operand, ir_value *w
 
 static void offset_indices(rewriter *rw, ir_op *tile, const tile_box *box) {
   ir_context *ctx = rw->ctx;
-  ir_ops body = ir_nested_ops(ctx, tile);
-  for (size_t i = 0; i < body.count; i++) {
-    ir_op *index = body.at[i];
-    if (!ir_is(index, IR_LINALG_INDEX) || ir_parent(index) != tile) continue;
+  ir_ops indices = reindex_index_ops(ctx, tile);
+  for (size_t i = 0; i < indices.count; i++) {
+    ir_op *index = indices.at[i];
     size_t loop = (size_t)ir_op_int(index, "dim");
     if (!loop_set_has(box->loops, loop) || sym_is(box->offsets[loop], 0)) continue;
     rewriter_after(rw, index);
