@@ -59,15 +59,13 @@ static kiln_status check_operand(const data_tiling *t, size_t operand) {
   int64_t elements = 1;
   for (size_t i = 0; i < t->inner.count; i++) {
     size_t loop = (size_t)t->inner.at[i];
-    int64_t own = ir_map_find_dim(map, loop);
-    for (size_t dim = 0; dim < map->results.count; dim++)
-      if ((int64_t)dim != own && affine_uses_dim(map->results.at[dim], loop))
-        return diag_error(call->diag, t->op->loc,
-                          "operand %zu is indexed by %s, so %s is not just one of its dimensions; "
-                          "pack only the other loops, or use `im2col` on a convolution",
-                          operand + 1, text_of_map(call->ctx, map),
-                          loop_name(call->ctx, t->op, loop));
-    if (own < 0) continue;
+    if (!ir_map_uses_dim(map, loop)) continue;
+    if (!map_has_own_dim(map, loop))
+      return diag_error(call->diag, t->op->loc,
+                        "operand %zu is indexed by %s, so %s is not just one of its dimensions; "
+                        "pack only the other loops, or use `im2col` on a convolution",
+                        operand + 1, text_of_map(call->ctx, map),
+                        loop_name(call->ctx, t->op, loop));
     elements *= t->sizes.at[loop];
     if (++rank > MAX_RANK || elements > LARGEST_TILE)
       return diag_error(call->diag, t->op->loc,

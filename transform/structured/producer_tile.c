@@ -3,8 +3,8 @@
 #include "core/analysis/bounds.h"
 #include "core/ops/arith.h"
 #include "core/ops/tensor.h"
-#include "transform/common.h"
 #include "transform/structured/fuse.h"
+#include "transform/structured/reindex.h"
 
 bool producer_is_composite(const ir_op *op) {
   if (ir_is(op, IR_TENSOR_PAD)) return tensor_uniform_padding(op) != NULL;
@@ -46,13 +46,8 @@ static slice dense_box(ir_context *ctx, ir_value *value, slice wanted) {
 
 // A loop can be cut if each init has it as one dimension and nowhere else.
 static bool can_cut(const ir_op *op, size_t loop) {
-  for (size_t i = linalg_inputs(op).count; i < op->operands.count; i++) {
-    const ir_map *map = linalg_map(op, i);
-    size_t uses = 0;
-    for (size_t j = 0; j < map->results.count; j++)
-      uses += affine_uses_dim(map->results.at[j], loop);
-    if (uses != 1 || ir_map_find_dim(map, loop) < 0) return false;
-  }
+  for (size_t i = linalg_inputs(op).count; i < op->operands.count; i++)
+    if (!map_has_own_dim(linalg_map(op, i), loop)) return false;
   return true;
 }
 

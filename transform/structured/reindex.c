@@ -120,6 +120,13 @@ int64_t reindex_bare_loop(const affine_expr *expr, size_t loops) {
   return found;
 }
 
+bool map_has_own_dim(const ir_map *map, size_t loop) {
+  size_t uses = 0;
+  for (size_t dim = 0; dim < map->results.count; dim++)
+    uses += affine_uses_dim(map->results.at[dim], loop);
+  return uses == 1 && ir_map_find_dim(map, loop) >= 0;
+}
+
 bool map_is_permutation(const ir_map *map) {
   return map->results.count == map->dims && ir_map_is_projected_permutation(map);
 }

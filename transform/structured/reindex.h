@@ -37,5 +37,7 @@ kiln_status reindex_operand_order(entry_call *call, const ir_op *op, size_t oper
 
 // The loop that `expr` equals once it is simplified as a sum, or -1.
 int64_t reindex_bare_loop(const affine_expr *expr, size_t loops);
+// Whether a loop is one result of a map, and in no other.
+bool map_has_own_dim(const ir_map *map, size_t loop);
 // Whether a map has each loop exactly once, and nothing else.
 bool map_is_permutation(const ir_map *map);

@@ -3,6 +3,7 @@
 #include "core/ops/tensor.h"
 #include "matchers/loop_names.h"
 #include "transform/structured/fuse.h"
+#include "transform/structured/reindex.h"
 
 static const sym *extent_of(ir_context *ctx, const ir_op *op, size_t loop) {
   return linalg_is_structured(op) ? linalg_extent(ctx, op, loop)
@@ -15,8 +16,7 @@ static kiln_status read_levels(entry_call *call, ir_op *op, tile_levels *levels)
   TRY(loop_sizes_from(ctx, op, call->args[TILE_SIZES], &sizes));
   if (datum_given(call->args[TILE_ORDER]))
     TRY(loops_from_names(ctx, op, call->args[TILE_ORDER], &order));
-  for (int64_t loop = 0; loop < (int64_t)sizes.count; loop++)
-    if (int_span_find(order, loop) < 0) VEC_PUSH(call->scratch, order, loop);
+  order = reindex_complete_order(call->scratch, order, sizes.count);
 
   rewriter_before(call->rw, op);
   for (size_t i = 0; i < order.count; i++) {
