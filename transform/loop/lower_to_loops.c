@@ -7,7 +7,9 @@
 #include "core/ops/scf.h"
 #include "core/ops/tensor.h"
 #include "transform/gpu/distribute.h"
+#include "transform/loop/aliases.h"
 #include "transform/stages.h"
+#include "transform/structured/reindex.h"
 
 enum { DYNAMIC_STRIDE_BITS = 10 }; // What a dimension of unknown extent is taken to add.
 
@@ -22,26 +24,28 @@ typedef struct {
   ir_values elements; // By operand: the value that the body would see at the insertion point.
 } nest;
 
-static const ir_value *underlying_buffer(const ir_value *value) {
-  while (ir_has_trait(value->op, IR_TRAIT_VIEW)) value = ir_operand(value->op, 0);
-  return value;
+// Whether an op of a body writes to memory, or may read what is in `written`.
+static bool disturbs(ir_context *ctx, const ir_op *inner, ir_value *written) {
+  bool writes = !inner->results.count && !ir_is(inner, IR_MEMREF_PREFETCH);
+  for (size_t i = 0; i < inner->operands.count; i++) {
+    ir_value *operand = ir_operand(inner, i);
+    if (writes ? ir_is_memref(operand->type) : may_share_buffer(ctx, operand, written)) return true;
+  }
+  return false;
 }
 
 // Whether one trip may see what another wrote in some way other than accumulating it.
-static bool trips_interfere(const ir_op *op) {
+static bool trips_interfere(ir_context *ctx, const ir_op *op) {
   for (size_t init = linalg_inputs(op).count; init < op->operands.count; init++) {
     const ir_map *map = linalg_map(op, init);
-    bool once = map->results.count == map->dims && ir_map_is_projected_permutation(map);
-    const ir_value *written = underlying_buffer(ir_operand(op, init));
-    for (size_t i = 0; i < init; i++)
-      if (underlying_buffer(ir_operand(op, i)) == written &&
-          !(once && linalg_map(op, i) == map && ir_operand(op, i) == ir_operand(op, init)))
-        return true;
-    IR_WALK (inner, op) {
-      if (ir_is(inner, IR_MEMREF_STORE)) return true;
-      for (size_t i = 0; i < inner->operands.count; i++)
-        if (underlying_buffer(ir_operand(inner, i)) == written) return true;
+    ir_value *written = ir_operand(op, init);
+    for (size_t i = 0; i < init; i++) {
+      bool is_own_element =
+          ir_operand(op, i) == written && linalg_map(op, i) == map && map_is_permutation(map);
+      if (!is_own_element && may_share_buffer(ctx, ir_operand(op, i), written)) return true;
     }
+    IR_WALK (inner, op)
+      if (disturbs(ctx, inner, written)) return true;
   }
   return false;
 }
@@ -112,15 +116,9 @@ static ir_values build_position(const nest *n, size_t operand) {
 }
 
 static void build_body(nest *n) {
-  ir_ops inner = ir_nested_ops(n->rw->ctx, n->op);
-  for (size_t i = 0; i < inner.count; i++) {
-    ir_op *index = inner.at[i];
-    if (!ir_is(index, IR_LINALG_INDEX)) continue;
-    const ir_op *owner = ir_parent(index);
-    while (!linalg_is_structured(owner)) owner = ir_parent(owner);
-    if (owner == n->op)
-      rewriter_dissolve_op(n->rw, index, VALUES(n->ivs.at[ir_op_int(index, "dim")]));
-  }
+  ir_ops indices = reindex_index_ops(n->rw->ctx, n->op);
+  for (size_t i = 0; i < indices.count; i++)
+    rewriter_dissolve_op(n->rw, indices.at[i], VALUES(n->ivs.at[ir_op_int(indices.at[i], "dim")]));
   ir_values yielded = rewriter_inline_body(n->rw, ir_body(n->op), n->elements);
   for (size_t i = 0; i < yielded.count; i++) n->elements.at[n->inputs + i] = yielded.at[i];
 }
@@ -178,7 +176,7 @@ static void build_level(nest *n, size_t level) {
 static void lower(rewriter *rw, ir_op *op) {
   rewriter_before(rw, op);
   nest n = {rw, op, linalg_inputs(op).count, linalg_extents(rw->ctx, op)};
-  bool as_written = trips_interfere(op);
+  bool as_written = trips_interfere(rw->ctx, op);
   n.order = choose_order(&n, as_written ? ~(loop_set)0 : linalg_reducing_loops(op));
   // A loop of one trip keeps the zero, and a scalar operand is its own element.
   n.ivs = VEC_NEW(rw->scratch, ir_values, n.extents.count);
