@@ -101,6 +101,11 @@ kiln_status require_any_order(entry_call *call, const ir_op *op, const char *wha
   return require_commutative(call, op, what, found);
 }
 
+ir_value *behind_casts(const ir_value *value) {
+  while (ir_is(value->op, IR_TENSOR_CAST)) value = ir_operand(value->op, 0);
+  return (ir_value *)value;
+}
+
 bool is_bookkeeping(const ir_op *op) {
   if (!op || op->results.count != 1) return false;
   if (ir_has_trait(op, IR_TRAIT_VIEW) || ir_is(op, IR_TENSOR_EMPTY) || ir_is(op, IR_UB_POISON))
@@ -135,6 +140,13 @@ void erase_dead_bookkeeping(rewriter *rw, ir_values values) {
     ir_op *op = work.at[--work.count]->op;
     if (is_bookkeeping(op) && rewriter_erase_if_dead(rw, op))
       VEC_APPEND(rw->scratch, work, op->operands);
+  }
+}
+
+void erase_dead_before(rewriter *rw, const ir_op *op) {
+  for (ir_op *earlier = op->previous, *next; earlier; earlier = next) {
+    next = earlier->previous;
+    rewriter_erase_if_dead(rw, earlier);
   }
 }
 

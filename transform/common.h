@@ -4,6 +4,9 @@
 #include "core/interp/registry.h"
 #include "matchers/combiner.h"
 
+// The steps of the loops that kiln makes stop here, so that sums of a few cannot overflow.
+#define LARGEST_STEP (INT64_C(1) << 40)
+
 // Each refuses any other kind of op.
 kiln_status require_structured(entry_call *call, const ir_op *op); // On tensors.
 kiln_status require_loop(entry_call *call, const ir_op *op);       // `scf.for` or `scf.forall`.
@@ -22,6 +25,8 @@ kiln_status require_any_order(entry_call *call, const ir_op *op, const char *wha
 // The first op, `op` or one nested in it, whose effect is more than a check or a prefetch; or NULL.
 const ir_op *find_effect(const ir_op *op);
 
+// `value` as it was before any `tensor.cast`.
+ir_value *behind_casts(const ir_value *value);
 // Whether an op only computes indices or names part of a tensor.
 bool is_bookkeeping(const ir_op *op);
 // Whether an op is part of what the name of a linalg op implies, and so must stay as it is.
@@ -33,6 +38,8 @@ bool explains_an_assert(const ir_op *op);
 bool can_be_masked(const ir_op *op);
 // Erases the bookkeeping ops that make `values` as far as they are unused, and so on upwards.
 void erase_dead_bookkeeping(rewriter *rw, ir_values values);
+// Erases the ops in front of `op`, in its block, that are dead or that only those use.
+void erase_dead_before(rewriter *rw, const ir_op *op);
 // Replaces `op` as `rewriter_dissolve_op` does, and tidies the bookkeeping that only it used.
 void dissolve_and_tidy(rewriter *rw, ir_op *op, ir_values values);
 // Erases `op` if nothing but questions about its sizes needs it. Returns whether it did.

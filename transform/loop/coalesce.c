@@ -4,6 +4,7 @@
 #include "core/analysis/bounds.h"
 #include "core/ops/arith.h"
 #include "core/ops/tensor.h"
+#include "transform/gpu/mapping.h"
 #include "transform/loop/nest.h"
 #include "transform/simplify/simplify.h"
 
@@ -23,11 +24,6 @@ typedef struct {
   ir_ops loops; // Outermost first.
   VEC(digit) digits;
 } nest;
-
-static ir_value *behind_casts(ir_value *value) {
-  while (ir_is(value->op, IR_TENSOR_CAST)) value = ir_operand(value->op, 0);
-  return value;
-}
 
 // Whether all uses of `value`, behind casts, are by one of the two ops or ask for a size.
 static bool is_used_only_by(const ir_value *value, const ir_op *a, const ir_op *b, int *uses) {
@@ -89,12 +85,15 @@ static kiln_status find_inner(entry_call *call, const ir_op *outer, ir_op **inne
                       "there is no %s directly inside this one; coalesce loops of one kind, and no "
                       "more than the nest has",
                       outer->def->name);
+  if (!nest_mapped_alike(outer, *inner))
+    return diag_error(call->diag, (*inner)->loc,
+                      "different groups run the two loops; coalesce them before `map`");
   IR_FOR_OPS (op, ir_body(outer))
     if (op != *inner && !is_cheap(op))
       return diag_error(call->diag, op->loc,
                         "%s stands between the loops; fuse it into the inner one, or hoist it",
                         op->def->name);
-  TRY(loop_count_in_indices(call, *inner));
+  loop_count_in_indices(call->rw, *inner);
   bool is_linked = (*inner)->results.count == outer->results.count;
   for (size_t i = 0; is_linked && i < outer->results.count; i++)
     is_linked = is_handed_down(call->ctx, outer, i, *inner);
@@ -152,9 +151,9 @@ static kiln_status add_digit(nest *n, ir_op *loop, size_t iv) {
     return diag_error(call->diag, loop->loc,
                       "the number of trips of the inner loop changes from one outer trip to the "
                       "next; `peel` the outer loop first");
-  if (d.guarded) span = sym_int(ctx, bound);
-  if (!d.per_tile)
-    d.trips = loop_build_trip_count(call->rw, (loop_range){sym_int(ctx, 0), span, range.step});
+  if (d.guarded || sym_varies_in(range.lower, outermost))
+    range = (loop_range){sym_int(ctx, 0), d.guarded ? sym_int(ctx, bound) : span, range.step};
+  if (!d.per_tile) d.trips = loop_build_trip_count(call->rw, range);
   d.guarded &= !d.per_tile;
   VEC_PUSH(call->scratch, n->digits, d);
   return KILN_OK;
@@ -253,7 +252,7 @@ static kiln_status apply_coalesce(entry_call *call) {
   rewriter *rw = call->rw;
   nest n = {call};
   TRY(require_loop(call, call->op));
-  TRY(loop_count_in_indices(call, call->op));
+  loop_count_in_indices(call->rw, call->op);
   TRY(find_nest(&n));
   rewriter_before(rw, call->op);
   loop_range range = {sym_int(call->ctx, 0), sym_int(call->ctx, 1), sym_int(call->ctx, 1)};
@@ -263,6 +262,8 @@ static kiln_status apply_coalesce(entry_call *call) {
   ir_values inputs = ir_op_inputs(call->ctx, call->op);
   ir_op *merged = merge_levels(&n, range);
   if (ir_is(call->op, IR_SCF_FORALL)) merged = nest_make_parallel(rw, merged);
+  nest_copy_mapping(rw, call->op, merged);
+  rewriter_set_attr(rw, merged, GPU_BAND, NULL); // It takes two dimensions.
   simplify_nested(rw, merged, SIMPLIFY_INDICES);
   erase_dead_bookkeeping(rw, inputs);
   return KILN_OK;

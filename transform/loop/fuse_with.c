@@ -22,8 +22,11 @@ static kiln_status check_loops(entry_call *call, ir_op *first, ir_op *second) {
   if (first->def != second->def)
     return diag_error(call->diag, second->loc,
                       "one loop is parallel and the other is not; `parallelize` the other first");
-  TRY(loop_count_in_indices(call, first));
-  TRY(loop_count_in_indices(call, second));
+  if (!nest_mapped_alike(first, second))
+    return diag_error(call->diag, second->loc,
+                      "the loops are not mapped alike; fuse them before `map`");
+  loop_count_in_indices(call->rw, first);
+  loop_count_in_indices(call->rw, second);
   if (!have_same_range(call->ctx, first, second))
     return diag_error(call->diag, second->loc,
                       "the loops cannot be shown to have the same bounds and steps; tile both "
@@ -72,6 +75,7 @@ static ir_op *join(rewriter *rw, ir_op *first, ir_op *second) {
   rewriter_before(rw, second);
   ir_op *fused =
       ir_is(first, IR_SCF_FOR) ? scf_for(rw, ranges.at[0], inits) : scf_forall(rw, ranges, inits);
+  nest_copy_mapping(rw, first, fused);
   size_t position = first->results.count;
   move_body(rw, first, fused, 0);
   move_body(rw, second, fused, position);

@@ -160,12 +160,9 @@ const registry_entry hoist_entry = {
     .kind = ENTRY_TRANSFORM,
     .group = "Data movement",
     .doc = "Moves an op, with what it needs, out of `loop`, or out of as many loops as it does not "
-           "depend "
-           "on. An op that can fail stays in a loop that may have no trips. On a loop or function "
-           "with no "
-           "argument it does what kiln does after the script: it hoists invariant scalars, vectors "
-           "and "
-           "slices, and carries accumulators as vectors.",
+           "depend on. An op that can fail stays in a loop that may have no trips. On a loop or "
+           "function with no argument it does what kiln does after the script: it hoists invariant "
+           "scalars, vectors and slices, and carries accumulators as vectors.",
     .params = {{"loop", PARAM_HANDLE, "A loop around the op.", .optional = true}},
     .example = "copy:hoist(rows)",
     .apply = apply_hoist,

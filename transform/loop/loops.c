@@ -1,8 +1,7 @@
-// loops.c: builds single trips, and cuts loops in two.
+// loops.c: builds single trips, cuts loops in two, and repeats their bodies.
 #include "transform/loop/loops.h"
 
 #include "core/analysis/bounds.h"
-#include "core/ops/arith.h"
 
 // What an `scf.forall.in_parallel` does, in order. `mapping` leads from its operands to the trip's.
 static ir_values insert_tiles(rewriter *rw, const ir_op *loop, ir_values carried,
@@ -42,48 +41,6 @@ ir_values loop_inline_trip(rewriter *rw, ir_op *loop, ir_values ivs, ir_values c
   return build_trip(rw, loop, ivs, carried, true);
 }
 
-kiln_status loop_count_in_indices(entry_call *call, ir_op *loop) {
-  if (loop_counts_indices(loop)) return KILN_OK;
-  rewriter *rw = call->rw;
-  ir_value *iv = loop_ivs(loop).at[0];
-  const ir_type *type = iv->type, *index = ir_type_index(call->ctx);
-  bool is_unsigned = ir_op_attr(loop, "unsignedCmp");
-  if (is_unsigned && type->scalar.width == 64)
-    return diag_error(call->diag, loop->loc, "the loop's unsigned bounds may not fit in an index");
-  rewriter_before(rw, loop);
-  for (size_t i = 0; i < loop_first_init(loop); i++) {
-    ir_value *bound = ir_operand(loop, i);
-    uint64_t bits;
-    bound = arith_constant_bits(bound, &bits)
-                ? arith_index(rw, is_unsigned ? (int64_t)bits : scalar_to_int(type->scalar, bits))
-                : arith_convert(rw, bound, index, is_unsigned);
-    rewriter_set_operand(rw, loop, i, bound);
-  }
-  rewriter_set_attr(rw, loop, "unsignedCmp", NULL);
-  rewriter_set_type(rw, iv, index);
-  rewriter_at_start(rw, ir_body(loop));
-  ir_value *narrow = arith_convert(rw, iv, type, false);
-  rewriter_replace_uses_except(rw, iv, narrow, narrow->op);
-  return KILN_OK;
-}
-
-kiln_status loop_check_reach(entry_call *call, const ir_op *loop, int64_t trips) {
-  loop_range range = loop_range_of(call->ctx, loop, 0);
-  int64_t lower = range.lower->constant, upper = range.upper->constant, reach, span, unused;
-  if (!__builtin_mul_overflow(max_i64(range.step->constant, 1), trips, &reach) &&
-      !__builtin_sub_overflow(upper, lower, &span) &&
-      !__builtin_add_overflow(span, reach, &unused) &&
-      !__builtin_sub_overflow(span, reach, &unused) &&
-      !__builtin_add_overflow(lower, reach, &unused) &&
-      !__builtin_sub_overflow(upper, reach, &unused))
-    return KILN_OK;
-  return diag_error(
-      call->diag, loop->loc,
-      "the loop's bounds and step are too near the limits of a 64-bit index to look %" PRId64
-      " trips ahead; count from 0 in steps of 1",
-      trips);
-}
-
 ir_op *loop_split(rewriter *rw, ir_op *loop, size_t iv, const sym *end, const sym *resume) {
   loop_range range = loop_range_of(rw->ctx, loop, iv);
   rewriter_after(rw, loop);
@@ -100,9 +57,8 @@ ir_op *loop_split(rewriter *rw, ir_op *loop, size_t iv, const sym *end, const sy
 }
 
 // A loop that runs backwards must not resume below its start.
-static ir_op *split_after(rewriter *rw, ir_op *loop, size_t iv, const sym *span) {
+static ir_op *split_at(rewriter *rw, ir_op *loop, size_t iv, const sym *end) {
   loop_range range = loop_range_of(rw->ctx, loop, iv);
-  const sym *end = sym_add(rw->ctx, range.lower, span);
   rewriter_before(rw, loop);
   return loop_split(rw, loop, iv, end, sym_build_max(rw, range.lower, end));
 }
@@ -114,11 +70,11 @@ ir_op *loop_peel_back(rewriter *rw, ir_op *loop, size_t iv) {
   if (bounds_divisible(ctx, span, sym_static(range.step)) || bounds_prove_lt(ctx, span, range.step))
     return NULL;
   rewriter_before(rw, loop);
-  return split_after(rw, loop, iv,
-                     sym_build_product(rw, sym_build_quotient(rw, span, range.step), range.step));
+  return split_at(rw, loop, iv, loop_build_whole_end(rw, range));
 }
 
-ir_op *loop_group_trips(rewriter *rw, ir_op *loop, int64_t count) {
+// Splits off the trips that do not fill a group, and multiplies the step by `count`.
+static ir_op *group_trips(rewriter *rw, ir_op *loop, int64_t count) {
   ir_context *ctx = rw->ctx;
   loop_range range = loop_range_of(ctx, loop, 0);
   rewriter_before(rw, loop);
@@ -127,12 +83,32 @@ ir_op *loop_group_trips(rewriter *rw, ir_op *loop, int64_t count) {
   const sym *trips =
       sym_build_quotient(rw, sym_plus(ctx, sym_add(ctx, span, range.step), -1), range.step);
   ir_op *rest = NULL;
-  if (!bounds_divisible(ctx, trips, count) && !bounds_divisible(ctx, span, sym_static(step)))
-    rest = split_after(rw, loop, 0, sym_build_product(rw, sym_floordiv(ctx, trips, count), step));
+  if (!bounds_divisible(ctx, trips, count) && !bounds_divisible(ctx, span, sym_static(step))) {
+    const sym *grouped = sym_build_product(rw, sym_floordiv(ctx, trips, count), step);
+    rest = split_at(rw, loop, 0, sym_add(ctx, range.lower, grouped));
+  }
   range = loop_range_of(ctx, loop, 0);
   ir_values old = VEC_COPY(rw->scratch, loop->operands);
   loop_set_range(rw, loop, 0, (loop_range){range.lower, range.upper, step});
   erase_dead_bookkeeping(rw, old);
+  return rest;
+}
+
+// The body stays as the first trip of each group, and a spare copy is the pattern for the others.
+ir_op *loop_unroll_by(rewriter *rw, ir_op *loop, int64_t count) {
+  ir_context *ctx = rw->ctx;
+  loop_make_room(rw, loop, count);
+  const sym *step = loop_range_of(ctx, loop, 0).step;
+  ir_op *rest = group_trips(rw, loop, count), *yield = ir_body(loop)->last;
+  rewriter_before(rw, loop);
+  ir_op *pattern = rewriter_clone(rw, loop, NULL);
+  rewriter_before(rw, yield);
+  for (int64_t i = 1; i < count; i++) {
+    const sym *iv = sym_add(ctx, sym_of(ctx, loop_ivs(loop).at[0]), sym_scale(ctx, step, i));
+    rewriter_set_operands(rw, yield,
+                          loop_clone_trip(rw, pattern, VALUES(sym_build(rw, iv)), yield->operands));
+  }
+  rewriter_erase_op(rw, pattern);
   return rest;
 }
 

@@ -1,27 +1,21 @@
 // loops.h: the edits of loops that several transforms share.
 #pragma once
 
-#include "core/ops/scf.h"
-#include "transform/common.h"
+#include "transform/loop/trips.h"
 
 // Each builds one trip at the insertion point and returns the carried values after it. The first
 // copies the body; the second moves it, and leaves a loop that must be dissolved.
 ir_values loop_clone_trip(rewriter *rw, ir_op *loop, ir_values ivs, ir_values carried);
 ir_values loop_inline_trip(rewriter *rw, ir_op *loop, ir_values ivs, ir_values carried);
 
-// Makes an `scf.for` over integers count in `index`. Refuses one whose bounds may not fit.
-kiln_status loop_count_in_indices(entry_call *call, ir_op *loop);
-// Refuses a loop whose constant bounds or step overflow in a look `trips` trips ahead or back.
-kiln_status loop_check_reach(entry_call *call, const ir_op *loop, int64_t trips);
-
 // Ends induction variable `iv` at `end`, and returns a copy of the loop, behind it, that takes over
 // at `resume`. Handles hold both.
 ir_op *loop_split(rewriter *rw, ir_op *loop, size_t iv, const sym *end, const sym *resume);
 // Splits off the last trip where it may be short of a whole step. Returns its loop, or NULL.
 ir_op *loop_peel_back(rewriter *rw, ir_op *loop, size_t iv);
-// Splits off the trips that do not fill a group of `count`, and multiplies the step by `count`.
-// Returns the loop over the rest, or NULL. The caller makes each trip do the work of `count`.
-ir_op *loop_group_trips(rewriter *rw, ir_op *loop, int64_t count);
+// Splits off the trips that do not fill a group of `count`, and repeats the body for the others.
+// Returns the loop over the rest, or NULL. The caller simplifies both.
+ir_op *loop_unroll_by(rewriter *rw, ir_op *loop, int64_t count);
 
 // Whether the loop has at least one trip, and no check in it can fail before its work is done.
 bool loop_surely_runs(ir_context *ctx, const ir_op *loop);

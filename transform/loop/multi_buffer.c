@@ -107,7 +107,7 @@ static kiln_status find_loops(entry_call *call, const ir_op *op, ir_ops *loops) 
                         "buffers cannot rotate across %s; use a sequential loop inside it",
                         loop->def->name);
     VEC_PUSH(call->scratch, *loops, loop);
-    if (!datum_given(at) || ir_ops_contain(at.ops, loop)) return loop_count_in_indices(call, loop);
+    if (!datum_given(at) || ir_ops_contain(at.ops, loop)) return KILN_OK;
   }
 }
 
@@ -138,6 +138,7 @@ static kiln_status rotate(entry_call *call, chain_start start) {
     return diag_error(call->diag, start.op->loc,
                       "this loop changes the shape of the temporary; name an op inside it");
   ir_op *outermost = loops.at[loops.count - 1];
+  loop_count_in_indices(rw, outermost);
   rewriter_before(rw, outermost);
   TRY(ring_create(call, outermost, first, call->args[COUNT].integer, &ring));
   rewriter_set_attr(rw, ring->op, RING_OF_TEMPORARIES, ir_attr_unit(call->ctx));

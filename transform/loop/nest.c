@@ -1,27 +1,11 @@
-// nest.c: counts trips, and composes and forwards the slices between the levels of a nest.
+// nest.c: composes and forwards the slices between the levels of a nest.
 #include "transform/loop/nest.h"
 
-#include "core/ops/arith.h"
 #include "core/ops/tensor.h"
+#include "transform/gpu/mapping.h"
 
 // How far back a slice looks for insertions, and an extremum for its equal.
 enum { LONGEST_SEARCH = 1024 };
-
-// The divisor is kept positive, since this may run where the check of the step does not.
-const sym *loop_build_trip_number(rewriter *rw, loop_range range, const sym *iv) {
-  ir_context *ctx = rw->ctx;
-  const sym *distance = sym_sub(ctx, iv, range.lower);
-  const sym *step = sym_build_max(rw, range.step, sym_int(ctx, 1));
-  if (sym_is_constant(step)) return sym_floordiv(ctx, distance, step->constant);
-  ir_value *dividend = sym_build(rw, distance);
-  return sym_of(ctx, arith_binary(rw, IR_ARITH_FLOORDIVSI, dividend, sym_build(rw, step)));
-}
-
-const sym *loop_build_trip_count(rewriter *rw, loop_range range) {
-  ir_context *ctx = rw->ctx;
-  const sym *last = loop_build_trip_number(rw, range, sym_plus(ctx, range.upper, -1));
-  return sym_build_max(rw, sym_plus(ctx, last, 1), sym_int(ctx, 0));
-}
 
 bool nest_is_plain_slice(ir_context *ctx, const ir_op *op) {
   return ir_rank(slice_part(op)) == ir_rank(slice_whole(op)) &&
@@ -55,8 +39,8 @@ static slice box_through(ir_context *ctx, const ir_op *outer, const ir_op *inner
 
 // The op of this kind that makes `value`, perhaps behind casts; or NULL.
 static ir_op *made_by(const ir_value *value, ir_op_kind kind) {
-  while (ir_is(value->op, IR_TENSOR_CAST)) value = ir_operand(value->op, 0);
-  return ir_is(value->op, kind) ? value->op : NULL;
+  ir_op *op = behind_casts(value)->op;
+  return ir_is(op, kind) ? op : NULL;
 }
 
 static void compose_extract(rewriter *rw, ir_op *op) {
@@ -147,6 +131,19 @@ void nest_merge_extrema(rewriter *rw, ir_block *block) {
       VEC_PUSH(rw->scratch, choices, own);
     }
   }
+}
+
+static const char *const mapping_attrs[] = {GPU_MAP, GPU_BLOCK_THREADS, GPU_BAND};
+
+bool nest_mapped_alike(const ir_op *a, const ir_op *b) {
+  for (size_t i = 0; i < COUNT_OF(mapping_attrs); i++)
+    if (ir_op_attr(a, mapping_attrs[i]) != ir_op_attr(b, mapping_attrs[i])) return false;
+  return true;
+}
+
+void nest_copy_mapping(rewriter *rw, const ir_op *from, ir_op *to) {
+  for (size_t i = 0; i < COUNT_OF(mapping_attrs); i++)
+    rewriter_set_attr(rw, to, mapping_attrs[i], ir_op_attr(from, mapping_attrs[i]));
 }
 
 static void share_out(rewriter *rw, ir_op *forall, size_t position, ir_value *next) {

@@ -1,14 +1,9 @@
-// nest.h: the slices and index arithmetic that stand between the levels of a loop nest.
+// nest.h: the slices and sizes that stand between the levels of a loop nest.
 // Each level slices its operands and inserts its tiles, so a step that merges or interleaves levels
 // must see through these first.
 #pragma once
 
 #include "transform/loop/loops.h"
-
-// Both build at the insertion point. A loop that runs backwards has no trips.
-const sym *loop_build_trip_count(rewriter *rw, loop_range range);
-// Which trip, from 0, has this value of the induction variable.
-const sym *loop_build_trip_number(rewriter *rw, loop_range range, const sym *iv);
 
 // Whether a slice op has unit strides and drops no dimension.
 bool nest_is_plain_slice(ir_context *ctx, const ir_op *op);
@@ -22,6 +17,11 @@ void nest_compose_slices(rewriter *rw, ir_block *block);
 void nest_forward_slices(rewriter *rw, ir_block *block);
 // Merges the `affine.min` and `affine.max` ops that choose among the same sums.
 void nest_merge_extrema(rewriter *rw, ir_block *block);
+
+// Whether two loops are mapped alike to a GPU, or both not at all.
+bool nest_mapped_alike(const ir_op *a, const ir_op *b);
+// Maps a loop to the groups that another is mapped to, if any.
+void nest_copy_mapping(rewriter *rw, const ir_op *from, ir_op *to);
 
 // Replaces an `scf.for`, whose trips the caller knows to be independent, by an `scf.forall`.
 // Nothing but insertions leads from each carried tensor to its yield.

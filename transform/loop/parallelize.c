@@ -139,7 +139,7 @@ static kiln_status apply_parallelize(entry_call *call) {
   ir_op *loop = call->op;
   TRY(require_loop(call, loop));
   if (ir_is(loop, IR_SCF_FORALL)) return KILN_OK;
-  TRY(loop_count_in_indices(call, loop));
+  loop_count_in_indices(call->rw, loop);
   TRY(check_independent(call, loop));
   nest_make_parallel(call->rw, loop);
   return KILN_OK;

@@ -1,5 +1,4 @@
 // peel.c: gives the odd trips of a loop a loop of their own.
-
 #include "transform/loop/loops.h"
 #include "transform/loop/partition.h"
 #include "transform/simplify/simplify.h"
@@ -10,10 +9,12 @@ enum { FRONT, ALONG };
 static kiln_status peel_front(entry_call *call, ir_op *loop, int64_t trips, ir_ops *rest) {
   TRY(require_sequential_loop(call, loop));
   rewriter *rw = call->rw;
+  trips = min_i64(trips, LARGEST_STEP);
+  loop_make_room(rw, loop, trips);
   loop_range range = loop_range_of(call->ctx, loop, 0);
   rewriter_before(rw, loop);
   // Going by the distance keeps the sum from wrapping near the largest index.
-  const sym *reach = sym_scale(call->ctx, range.step, min_i64(trips, INT32_MAX));
+  const sym *reach = sym_scale(call->ctx, range.step, trips);
   reach = sym_build_min(rw, reach, sym_sub(call->ctx, range.upper, range.lower));
   const sym *resume = sym_add(call->ctx, range.lower, reach);
   ir_op *front = scf_for(rw, (loop_range){range.lower, resume, range.step}, loop_inits(loop));
@@ -53,7 +54,7 @@ static kiln_status find_dimension(entry_call *call, const ir_op *loop, const cha
 static kiln_status apply_peel(entry_call *call) {
   ir_op *loop = call->op;
   TRY(require_loop(call, loop));
-  TRY(loop_count_in_indices(call, loop));
+  loop_count_in_indices(call->rw, loop);
   if (reads_other_tiles(call->ctx, loop))
     return diag_error(call->diag, loop->loc,
                       "the trips of this parallel loop cannot be shown to keep to their own tiles");
@@ -78,12 +79,9 @@ const registry_entry peel_entry = {
     .kind = ENTRY_TRANSFORM,
     .group = "Loops",
     .doc = "Gives the last, partial trip a loop of its own, so that all tiles of the main loop are "
-           "whole "
-           "and static. Afterwards `loop[1]` is the main loop, and handles to ops in it hold both "
-           "copies. "
-           "A loop whose step divides its range stays as it is. A parallel loop is peeled along "
-           "each of "
-           "its dimensions.",
+           "whole and static. Afterwards `loop[1]` is the main loop, and handles to ops in it hold "
+           "both copies. A loop whose step divides its range stays as it is. A parallel loop is "
+           "peeled along each of its dimensions.",
     .params = {{"front", PARAM_POSITIVE,
                 "Peels this many first trips instead; the handle keeps just the main loop.",
                 .option = true},

@@ -293,8 +293,8 @@ static kiln_status apply_pipeline(entry_call *call) {
                       " is more than the limit of %d; use `prefetch` to reach "
                       "further",
                       p.depth, MAX_DEPTH);
-  TRY(loop_count_in_indices(call, p.loop));
-  TRY(loop_check_reach(call, p.loop, p.depth));
+  loop_count_in_indices(call->rw, p.loop);
+  loop_make_room(rw, p.loop, p.depth);
   p.range = loop_range_of(call->ctx, p.loop, 0);
   p.slots = max_i64(p.depth + 1, ring_dissolve_temporaries(rw, p.loop));
   for (size_t i = 0; i < p.loop->results.count; i++)

@@ -4,25 +4,18 @@
 #include "core/analysis/bounds.h"
 #include "core/ops/arith.h"
 #include "transform/loop/cache_lines.h"
-#include "transform/loop/nest.h"
+#include "transform/loop/later_trip.h"
 
 enum { OPERAND, AT, DISTANCE, OVER, THROUGH };
 enum { MAX_DISTANCE = 1 << 20, MAX_SHARES = 1 << 24 };
 
-// An induction variable of the loops whose trips are counted.
-typedef struct {
-  ir_value *iv;
-  loop_range range;
-  const sym *ahead; // Its value on the later trip.
-} counter;
-
 typedef struct {
   entry_call *call;
-  ir_op *loop, *innermost; // Of `at`.
+  later_trip later; // Through the loops of `at`,
+  ir_op *innermost; // and the innermost of those.
   ir_op *over;
-  VEC(counter) counters; // The fastest first.
-  ir_value *whole;       // Made outside the loops.
-  ir_op *slicer;         // The requests go behind this, whose result is `box` of `whole`.
+  ir_value *whole; // Made outside the loops.
+  ir_op *slicer;   // The requests go behind this, whose result is `box` of `whole`.
   slice box;
 } prefetching;
 
@@ -31,17 +24,17 @@ static kiln_status find_loops(prefetching *p) {
   datum at = call->args[AT];
   for (ir_op *loop = ir_parent(call->op); loop; loop = ir_parent(loop)) {
     if (!(datum_given(at) ? ir_ops_contain(at.ops, loop)
-                          : !p->loop && ir_has_trait(loop, IR_TRAIT_LOOP)))
+                          : !p->later.loop && ir_has_trait(loop, IR_TRAIT_LOOP)))
       continue;
     if (!ir_is(loop, IR_SCF_FORALL)) TRY(require_sequential_loop(call, loop));
-    TRY(loop_count_in_indices(call, loop));
+    loop_count_in_indices(call->rw, loop);
     for (size_t iv = loop_ivs(loop).count; iv--;)
-      VEC_PUSH(call->scratch, p->counters,
-               ((counter){loop_ivs(loop).at[iv], loop_range_of(call->ctx, loop, iv)}));
-    p->loop = loop;
+      VEC_PUSH(call->scratch, p->later.counters,
+               ((trip_counter){loop_ivs(loop).at[iv], loop_range_of(call->ctx, loop, iv)}));
+    p->later.loop = loop;
     if (!p->innermost) p->innermost = loop;
   }
-  if (p->loop) return KILN_OK;
+  if (p->later.loop) return KILN_OK;
   return diag_error(call->diag, call->op->loc, "%s",
                     datum_given(at) ? "`at` is not around the op; give a loop that `tile` made"
                                     : "the op is in no loop; `tile` it first");
@@ -56,77 +49,9 @@ static kiln_status find_over(prefetching *p) {
   return diag_error(call->diag, call->op->loc, "`over` must be a loop around the op, inside `at`");
 }
 
-static const counter *counter_of(const prefetching *p, sym_atom atom) {
-  for (size_t i = 0; atom.kind == SYM_VALUE && i < p->counters.count; i++)
-    if (p->counters.at[i].iv == atom.value) return &p->counters.at[i];
-  return NULL;
-}
-
-// Adds `distance` to the counters, as to the digits of a number.
-static void build_later_trip(prefetching *p, int64_t distance) {
-  rewriter *rw = p->call->rw;
-  ir_context *ctx = rw->ctx;
-  const sym *carry = sym_int(ctx, distance);
-  for (size_t i = 0; i < p->counters.count; i++) {
-    counter *c = &p->counters.at[i];
-    const sym *now = sym_of(ctx, c->iv), *forward = carry;
-    if (i + 1 < p->counters.count) {
-      const sym *trips = sym_build_max(rw, loop_build_trip_count(rw, c->range), sym_int(ctx, 1));
-      const sym *later = sym_add(ctx, loop_build_trip_number(rw, c->range, now), carry);
-      carry = sym_build_quotient(rw, later, trips);
-      forward = sym_sub(ctx, forward, sym_build_product(rw, carry, trips));
-    }
-    c->ahead = sym_add(ctx, now, sym_build_product(rw, forward, c->range.step));
-  }
-}
-
-// `s` on the later trip. What cannot be followed keeps its value, which only makes a worse hint.
-static const sym *build_ahead(const prefetching *p, const sym *s) {
-  ir_context *ctx = p->call->ctx;
-  const sym *sum = sym_int(ctx, s->constant);
-  for (size_t i = 0; i < s->terms.count; i++) {
-    sym_atom atom = s->terms.at[i].atom;
-    const sym *part = sym_of_atom(ctx, atom);
-    const ir_op *op =
-        atom.kind == SYM_VALUE && sym_varies_in(part, p->loop) ? atom.value->op : NULL;
-    if (atom.kind == SYM_QUOTIENT) {
-      part = sym_floordiv(ctx, build_ahead(p, atom.dividend), atom.number);
-    } else if (counter_of(p, atom)) {
-      part = counter_of(p, atom)->ahead;
-    } else if (ir_is(op, IR_AFFINE_MIN) || ir_is(op, IR_AFFINE_MAX)) {
-      syms choices = sym_choices(ctx, op);
-      for (size_t j = 0; j < choices.count; j++) choices.at[j] = build_ahead(p, choices.at[j]);
-      if (choices.count) part = sym_of(ctx, sym_build_extremum(p->call->rw, ir_kind(op), choices));
-    }
-    sum = sym_add(ctx, sum, sym_scale(ctx, part, s->terms.at[i].coefficient));
-  }
-  return sum;
-}
-
-// Whether `s` follows from a counter.
-static bool moves(const prefetching *p, const sym *s) {
-  for (size_t i = 0; i < s->terms.count; i++) {
-    sym_atom atom = s->terms.at[i].atom;
-    if (atom.dividend ? moves(p, atom.dividend) : counter_of(p, atom) != NULL) return true;
-    const ir_op *op = atom.kind == SYM_VALUE ? atom.value->op : NULL;
-    if ((!ir_is(op, IR_AFFINE_MIN) && !ir_is(op, IR_AFFINE_MAX)) || !ir_contains(p->loop, op))
-      continue;
-    syms choices = sym_choices(p->call->ctx, op);
-    for (size_t j = 0; j < choices.count; j++)
-      if (moves(p, choices.at[j])) return true;
-  }
-  return false;
-}
-
-static bool box_moves(const prefetching *p) {
-  for (size_t dim = 0; dim < p->box.offsets.count; dim++)
-    if (moves(p, p->box.offsets.at[dim])) return true;
-  return false;
-}
-
 // The slices in the loop by which a tile is cut from `p->whole`, innermost first.
 static kiln_status find_slices(prefetching *p, ir_value *tile, ir_ops *slices) {
-  for (p->whole = tile; ir_defined_inside(p->whole, p->loop);) {
+  for (p->whole = tile; ir_defined_inside(p->whole, p->later.loop);) {
     ir_op *op = p->whole->op;
     if (ir_is(op, IR_TENSOR_PAD))
       slices->count = 0; // The copy that pads is what reads the memory.
@@ -152,7 +77,9 @@ static kiln_status find_box(prefetching *p, ir_value *tile, const ir_op *level) 
   for (size_t i = 0; i < dims.count; i++) dims.at[i] = (int64_t)i;
   for (size_t i = slices.count; i--;) {
     bool is_deeper = !ir_contains(ir_parent(slices.at[i]), level);
-    if (box_moves(p) && is_deeper && slices.at[i]->block != p->slicer->block) break;
+    if (later_trip_moves_box(&p->later, p->box) && is_deeper &&
+        slices.at[i]->block != p->slicer->block)
+      break;
     p->slicer = slices.at[i];
     slice part = slice_of(ctx, p->slicer);
     if (!slice_has_unit_strides(part))
@@ -167,7 +94,7 @@ static kiln_status find_box(prefetching *p, ir_value *tile, const ir_op *level) 
     for (size_t j = 0; j < kept.count; j++) kept.at[j] = dims.at[kept.at[j]];
     dims = kept;
   }
-  if (box_moves(p)) return KILN_OK;
+  if (later_trip_moves_box(&p->later, p->box)) return KILN_OK;
   return diag_error(p->call->diag, p->call->op->loc,
                     "the tile of this operand cannot be shown to move from trip to trip; give "
                     "another loop as `at`");
@@ -196,8 +123,11 @@ static kiln_status look_through(prefetching *p) {
     }
     box.sizes.at[dim] = sym_is(size, 0) ? sym_int(call->ctx, 1) : size;
   }
-  if (is_plain) p->whole = ir_operand(maker, 0), p->box = box;
-  if (is_plain && box_moves(p)) return KILN_OK;
+  if (is_plain && later_trip_moves_box(&p->later, box)) {
+    p->whole = ir_operand(maker, 0);
+    p->box = box;
+    return KILN_OK;
+  }
   return diag_error(call->diag, maker->loc,
                     "this op's first input is no tensor that it reads forwards, tile by tile; "
                     "leave out `through`");
@@ -208,10 +138,10 @@ static bool streams(const prefetching *p) {
   if (p->slicer->block != ir_body(p->over)) return false;
   for (const ir_op *loop = p->over; loop != p->innermost; loop = ir_parent(loop)) {
     for (size_t iv = 0; ir_has_trait(loop, IR_TRAIT_LOOP) && iv < loop_ivs(loop).count; iv++) {
-      prefetching alone = *p;
-      alone.counters.at = &(counter){loop_ivs(loop).at[iv]};
+      later_trip alone = p->later;
+      alone.counters.at = &(trip_counter){loop_ivs(loop).at[iv]};
       alone.counters.count = 1;
-      if (!box_moves(&alone)) return false;
+      if (!later_trip_moves_box(&alone, p->box)) return false;
     }
   }
   return true;
@@ -223,13 +153,13 @@ static void skip_repeated_lines(const prefetching *p, const cache_lines *lines) 
   ir_context *ctx = rw->ctx;
   size_t moving = 0, count = 0;
   for (size_t dim = 0; dim < p->box.offsets.count; dim++) {
-    if (!moves(p, p->box.offsets.at[dim])) continue;
+    if (!later_trip_moves(&p->later, p->box.offsets.at[dim])) continue;
     moving = dim;
     count++;
   }
   const sym *offset = p->box.offsets.at[moving];
-  ir_value *iv = p->counters.at[0].iv;
-  const sym *next = sym_add(ctx, sym_of(ctx, iv), p->counters.at[0].range.step);
+  ir_value *iv = p->later.counters.at[0].iv;
+  const sym *next = sym_add(ctx, sym_of(ctx, iv), p->later.counters.at[0].range.step);
   int64_t pace = sym_static(sym_sub(ctx, sym_replace(ctx, offset, iv, next), offset));
   if (count > 1 || pace <= 0 || pace >= lines->steps.at[moving]) return;
   ir_value *place = sym_build(rw, sym_mod(ctx, offset, lines->steps.at[moving]));
@@ -282,7 +212,7 @@ static kiln_status apply_prefetch(entry_call *call) {
   int64_t distance = datum_given(call->args[DISTANCE]) ? call->args[DISTANCE].integer : 1;
   if (distance > MAX_DISTANCE)
     return diag_invalid(call->diag, NULL, "`distance` must be at most %d", MAX_DISTANCE);
-  prefetching p = {call};
+  prefetching p = {call, {rw}};
   TRY(find_loops(&p));
   TRY(find_over(&p));
   TRY(find_box(&p, inputs.at[operand], p.over ? p.over : p.innermost));
@@ -290,7 +220,7 @@ static kiln_status apply_prefetch(entry_call *call) {
   if (is_spread) TRY(find_box(&p, inputs.at[operand], p.innermost));
   if (datum_given(call->args[THROUGH])) TRY(look_through(&p));
 
-  rewriter_before(rw, p.loop);
+  rewriter_before(rw, p.later.loop);
   cache_lines lines = cache_lines_of(rw, p.whole, call->target->cache_line);
   lines.is_distant = p.over;
   bool is_inside = ir_contains(p.innermost, p.slicer);
@@ -298,9 +228,9 @@ static kiln_status apply_prefetch(entry_call *call) {
     rewriter_after(rw, p.slicer);
   else
     rewriter_before(rw, ir_body(p.innermost)->first);
-  build_later_trip(&p, distance);
+  later_trip_build(&p.later, distance);
   for (size_t dim = 0; dim < p.box.offsets.count; dim++)
-    p.box.offsets.at[dim] = build_ahead(&p, p.box.offsets.at[dim]);
+    p.box.offsets.at[dim] = later_trip_value(&p.later, p.box.offsets.at[dim]);
   if (is_spread) return spread(&p, &lines, is_inside ? ir_parent(p.slicer) : p.innermost);
   if (!p.over) skip_repeated_lines(&p, &lines);
   cache_lines_request(&lines, p.box);

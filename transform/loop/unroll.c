@@ -13,20 +13,14 @@ static kiln_status check_size(entry_call *call, const ir_op *loop, int64_t copie
                     copies, ops, MAX_UNROLLED_OPS);
 }
 
-static ir_values clone_trips(rewriter *rw, ir_op *body, const sym *first, const sym *step,
-                             int64_t count, ir_values carried) {
-  for (int64_t i = 0; i < count; i++) {
-    ir_value *iv = sym_build(rw, sym_add(rw->ctx, first, sym_scale(rw->ctx, step, i)));
-    carried = loop_clone_trip(rw, body, VALUES(iv), carried);
-  }
-  return carried;
-}
-
 static void unroll_whole(rewriter *rw, ir_op *loop, loop_range range, int64_t trips) {
   ir_op *before = loop->previous, *parent = ir_parent(loop);
   rewriter_before(rw, loop);
-  ir_values results = clone_trips(rw, loop, range.lower, range.step, trips,
-                                  VEC_COPY(rw->scratch, loop_inits(loop)));
+  ir_values results = VEC_COPY(rw->scratch, loop_inits(loop));
+  for (int64_t i = 0; i < trips; i++) {
+    const sym *iv = sym_add(rw->ctx, range.lower, sym_scale(rw->ctx, range.step, i));
+    results = loop_clone_trip(rw, loop, VALUES(sym_build(rw, iv)), results);
+  }
   ir_ops made = {0};
   for (ir_op *op = before ? before->next : loop->block->first; op != loop;
        op = ir_walk_next(op, parent))
@@ -35,17 +29,8 @@ static void unroll_whole(rewriter *rw, ir_op *loop, loop_range range, int64_t tr
   simplify_ops(rw, parent, made, SIMPLIFY_INDICES);
 }
 
-// The body stays as the first trip of each group, and a spare copy is the pattern for the others.
-static void unroll_by(rewriter *rw, ir_op *loop, const sym *step, int64_t count) {
-  ir_op *rest = loop_group_trips(rw, loop, count), *yield = ir_body(loop)->last;
-  rewriter_before(rw, loop);
-  ir_op *pattern = rewriter_clone(rw, loop, NULL);
-  rewriter_before(rw, yield);
-  const sym *second = sym_add(rw->ctx, sym_of(rw->ctx, loop_ivs(loop).at[0]), step);
-  rewriter_set_operands(
-      rw, yield,
-      clone_trips(rw, pattern, second, step, count - 1, VEC_COPY(rw->scratch, yield->operands)));
-  rewriter_erase_op(rw, pattern);
+static void unroll_by(rewriter *rw, ir_op *loop, int64_t count) {
+  ir_op *rest = loop_unroll_by(rw, loop, count);
   simplify_nested(rw, loop, SIMPLIFY_INDICES);
   if (rest) simplify_nested(rw, rest, SIMPLIFY_INDICES);
 }
@@ -53,7 +38,7 @@ static void unroll_by(rewriter *rw, ir_op *loop, const sym *step, int64_t count)
 static kiln_status apply_unroll(entry_call *call) {
   ir_op *loop = call->op;
   TRY(require_sequential_loop(call, loop));
-  TRY(loop_count_in_indices(call, loop));
+  loop_count_in_indices(call->rw, loop);
   loop_range range = loop_range_of(call->ctx, loop, 0);
   int64_t trips, factor = datum_given(call->args[0]) ? call->args[0].integer : INT64_MAX;
   if (loop_constant_trips(call->ctx, range, &trips) && trips <= factor) {
@@ -66,8 +51,7 @@ static kiln_status apply_unroll(entry_call *call) {
         call->diag, loop->loc,
         "cannot unroll the whole loop: its number of trips is not constant; give a factor");
   TRY(check_size(call, loop, factor));
-  TRY(loop_check_reach(call, loop, factor));
-  if (factor > 1) unroll_by(call->rw, loop, range.step, factor);
+  if (factor > 1) unroll_by(call->rw, loop, factor);
   return KILN_OK;
 }
 
@@ -76,10 +60,8 @@ const registry_entry unroll_entry = {
     .kind = ENTRY_TRANSFORM,
     .group = "Loops",
     .doc = "Repeats the body `factor` times in each trip. Takes any trip count, dynamic too, and "
-           "adds a "
-           "remainder loop where one is needed. A loop that is unrolled whole is removed. Handles "
-           "to ops "
-           "in the body hold every copy.",
+           "adds a remainder loop where one is needed. A loop that is unrolled whole is removed. "
+           "Handles to ops in the body hold every copy.",
     .params = {{"factor", PARAM_POSITIVE, "Default: all trips, which must be constant.",
                 .optional = true}},
     .example = "depth:unroll(4)",

@@ -47,21 +47,6 @@ static bool should_peel(entry_call *call, const ir_op *loop, ir_ops inner) {
   return false;
 }
 
-// Appends the other trips of a group to the body.
-static void repeat_body(rewriter *rw, ir_op *loop, const sym *step, int64_t factor) {
-  ir_context *ctx = rw->ctx;
-  ir_op *yield = ir_body(loop)->last;
-  rewriter_before(rw, loop);
-  ir_op *pattern = rewriter_clone(rw, loop, NULL);
-  rewriter_before(rw, yield);
-  for (int64_t i = 1; i < factor; i++) {
-    const sym *iv = sym_add(ctx, sym_of(ctx, loop_ivs(loop).at[0]), sym_scale(ctx, step, i));
-    rewriter_set_operands(rw, yield,
-                          loop_clone_trip(rw, pattern, VALUES(sym_build(rw, iv)), yield->operands));
-  }
-  rewriter_erase_op(rw, pattern);
-}
-
 // The body of `loop` is `factor` copies of one body, whose loops are in the same order in each.
 static kiln_status jam(entry_call *call, ir_op *loop, size_t factor) {
   nest_merge_extrema(call->rw, ir_body(loop));
@@ -83,10 +68,10 @@ static kiln_status apply_unroll_and_jam(entry_call *call) {
   rewriter *rw = call->rw;
   ir_op *loop = call->op;
   TRY(require_sequential_loop(call, loop));
-  TRY(loop_count_in_indices(call, loop));
+  loop_count_in_indices(call->rw, loop);
   ir_ops inner = {0};
   gather_loops(call->scratch, loop, &inner);
-  for (size_t i = 0; i < inner.count; i++) TRY(loop_count_in_indices(call, inner.at[i]));
+  for (size_t i = 0; i < inner.count; i++) loop_count_in_indices(call->rw, inner.at[i]);
   ir_op *last = should_peel(call, loop, inner) ? loop_peel_back(rw, loop, 0) : NULL;
   if (last) simplify_nested(rw, last, SIMPLIFY_INDICES);
   loop_range range = loop_range_of(call->ctx, loop, 0);
@@ -94,11 +79,9 @@ static kiln_status apply_unroll_and_jam(entry_call *call) {
   if (loop_constant_trips(call->ctx, range, &trips)) factor = min_i64(factor, trips);
   TRY(check_nest(call, loop, inner, factor));
   if (factor < 2) return KILN_OK;
-  TRY(loop_check_reach(call, loop, factor));
 
-  ir_op *rest = loop_group_trips(rw, loop, factor);
+  ir_op *rest = loop_unroll_by(rw, loop, factor);
   if (rest) simplify_nested(rw, rest, SIMPLIFY_INDICES);
-  repeat_body(rw, loop, range.step, factor);
   simplify_nested(rw, loop, SIMPLIFY_INDICES);
   size_t messages = diag_count(call->diag);
   if (jam(call, loop, (size_t)factor) == KILN_OK) return KILN_OK;

@@ -5,10 +5,7 @@
 
 ir_op *accumulator_expose(rewriter *rw, ir_op *op) {
   op = reindex_generalize(rw, op);
-  for (ir_op *inner = ir_body(op)->last->previous, *previous; inner; inner = previous) {
-    previous = inner->previous;
-    rewriter_erase_if_dead(rw, inner);
-  }
+  erase_dead_before(rw, ir_body(op)->last);
   return op;
 }
 

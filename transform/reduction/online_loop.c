@@ -224,10 +224,7 @@ static void tidy_trip(builder *b) {
   IR_FOR_OPS (op, ir_body(b->built.loop)) VEC_PUSH(b->rw->scratch, ops, op);
   for (size_t i = 0; i < ops.count; i++)
     if (!ops.at[i]->erased) fold_ones(b->rw, ops.at[i]);
-  for (ir_op *op = ir_body(b->built.loop)->last->previous, *previous; op; op = previous) {
-    previous = op->previous;
-    rewriter_erase_if_dead(b->rw, op);
-  }
+  erase_dead_before(b->rw, ir_body(b->built.loop)->last);
 }
 
 // After the loop

@@ -1,6 +1,5 @@
 // reduce_online.c: the step that computes a reduction, and the sums that need it, in one pass.
-// It finds them, clears the way, has online_loop.c build the loop, and moves their readers below
-// it.
+// It finds them, clears the way, has online_loop.c build the loop, and sinks their readers.
 #include "core/ops/tensor.h"
 #include "transform/graph/reshapes.h"
 #include "transform/graph/roles.h"

@@ -101,10 +101,9 @@ const registry_entry canonicalize_entry = {
     .kind = ENTRY_TRANSFORM,
     .group = "Clean-up",
     .doc = "Simplifies the ops nested in the handle. Folds constants and index arithmetic, makes "
-           "shapes "
-           "static where they are known, forwards slices and vectors, removes loops of one trip or "
-           "none, "
-           "and erases unused ops and results. kiln does this after the script in any case.",
+           "shapes static where they are known, forwards slices and vectors, removes loops of one "
+           "trip or none, and erases unused ops and results. kiln does this after the script in "
+           "any case.",
     .example = "func:canonicalize()",
     .apply = apply_canonicalize,
 };

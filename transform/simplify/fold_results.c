@@ -44,10 +44,7 @@ static void drop_result(rewriter *rw, ir_op *op, size_t result) {
   ir_block *body = ir_body(op);
   size_t inputs = linalg_inputs(op).count, operand = inputs + result;
   rewriter_set_operands(rw, body->last, values_without(rw->scratch, body->last->operands, result));
-  for (ir_op *inner = body->last->previous, *previous; inner; inner = previous) {
-    previous = inner->previous;
-    rewriter_erase_if_dead(rw, inner);
-  }
+  erase_dead_before(rw, body->last);
   ir_maps maps = {0};
   for (size_t i = 0; i < op->operands.count; i++)
     if (i != operand) VEC_PUSH(rw->scratch, maps, linalg_map(op, i));

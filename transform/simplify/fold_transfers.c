@@ -25,8 +25,7 @@ bool simplify_transfer_bounds(rewriter *rw, ir_op *op) {
 // The scalar or splat constant that every element of `tensor` equals, or NULL.
 static ir_value *uniform_source(ir_context *ctx, ir_value *tensor) {
   uint64_t bits;
-  while (ir_has_trait(tensor->op, IR_TRAIT_VIEW) && !ir_is(tensor->op, IR_TENSOR_BITCAST))
-    tensor = ir_operand(tensor->op, 0);
+  while (ir_has_trait(tensor->op, IR_TRAIT_VIEW)) tensor = ir_operand(tensor->op, 0);
   if (arith_constant_bits(tensor, &bits)) return tensor;
   if (ir_is(tensor->op, IR_LINALG_FILL))
     return ir_operand(tensor->op, 0)->type == tensor->type->element ? ir_operand(tensor->op, 0)

@@ -46,7 +46,7 @@ ir_value *collapse_position(rewriter *rw, size_t loop, int_span group, size_t me
 }
 
 ir_value *collapse_undone(ir_context *ctx, const ir_value *tensor, int_span sizes) {
-  while (ir_is(tensor->op, IR_TENSOR_CAST)) tensor = ir_operand(tensor->op, 0);
+  tensor = behind_casts(tensor);
   return ir_is(tensor->op, IR_TENSOR_EXPAND_SHAPE) &&
                  int_span_equal(reshape_groups(ctx, tensor->op), sizes)
              ? ir_operand(tensor->op, 0)

@@ -1,7 +1,6 @@
 // drop_unit_dims.c: removes the loops of one trip, and the dimensions of one element.
 // In a loop the operands are sliced, which is what hoisting and bufferization follow best.
-// Elsewhere they are reshaped if their types allow, so that the op can still be fused as a
-// producer.
+// Elsewhere they are reshaped if their types allow, so that the op can still fuse as a producer.
 #include "core/analysis/bounds.h"
 #include "core/ops/slice.h"
 #include "core/ops/tensor.h"

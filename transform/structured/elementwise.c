@@ -270,10 +270,7 @@ ir_op *elementwise_merge(rewriter *rw, ir_op *consumer, size_t operand) {
     tensor_bypass_dims(rw, result);
     if (has_other_user(result, consumer)) take_over_result(&m, result, trip, elements.at[i]);
   }
-  for (ir_op *op = first->previous, *previous; op; op = previous) {
-    previous = op->previous;
-    rewriter_erase_if_dead(rw, op);
-  }
+  erase_dead_before(rw, first);
   drop_needless_inputs(&m, extents);
   reindex_describe(rw, consumer, m.operands, m.inputs, m.maps,
                    linalg_declared_reductions(consumer));

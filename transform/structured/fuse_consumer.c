@@ -10,7 +10,7 @@
 
 // The result of `loop` that `value` is, perhaps behind casts, or NULL.
 static ir_value *result_behind(ir_value *value, const ir_op *loop) {
-  while (ir_is(value->op, IR_TENSOR_CAST)) value = ir_operand(value->op, 0);
+  value = behind_casts(value);
   return value->op == loop ? value : NULL;
 }
 

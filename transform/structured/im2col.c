@@ -127,10 +127,7 @@ static ir_op *gather_patches(const lowering *l, int_span loops) {
   for (size_t i = 0; i < indices.count; i++)
     indices.at[i] = sym_build(rw, sym_of_affine(ctx, map->results.at[i], map->dims, position));
   linalg_yield(rw, VALUES(tensor_extract(rw, image, indices)));
-  for (ir_op *op = ir_body(patches)->last->previous, *previous; op; op = previous) {
-    previous = op->previous;
-    rewriter_erase_if_dead(rw, op);
-  }
+  erase_dead_before(rw, ir_body(patches)->last);
   rewriter_before(rw, l->op);
   return patches;
 }

@@ -169,9 +169,8 @@ const registry_entry pad_entry = {
     .group = "Data movement",
     .doc =
         "Rounds the op's loops up to multiples, on padded copies of its operands. The handle "
-        "follows "
-        "the padded op. The pad values are derived from the body; where none is neutral, the body "
-        "skips the extra trips. A partial tile padded to its tile size becomes static.",
+        "follows the padded op. The pad values are derived from the body; where none is neutral, "
+        "the body skips the extra trips. A partial tile padded to its tile size becomes static.",
     .params = {{"multiples", PARAM_LOOP_SIZES, "For each loop; 0, 1 or absent leaves it alone."},
                {"value", PARAM_NUMBER,
                 "Pads the inputs with this, if it can be shown to be neutral.", .option = true},

@@ -6,9 +6,6 @@
 #include "core/ops/scf.h"
 #include "transform/common.h"
 
-// Beyond this an induction variable could overflow on its last step.
-#define LARGEST_STEP (INT64_C(1) << 40)
-
 // Part of an op's iteration space: for each loop in `loops`, a range. The others stay whole.
 typedef struct {
   loop_set loops;

@@ -355,14 +355,10 @@ const registry_entry vectorize_entry = {
     .kind = ENTRY_TRANSFORM,
     .group = "Vectors",
     .doc = "Turns a small structured op or pad into vector code; the handle then holds the writes "
-           "of its "
-           "results. What does not fill a vector is masked, and spare lanes never load, divide or "
-           "gather. "
-           "Reduction loops run in order, except that one along which the inputs lie, with no "
-           "parallel "
-           "loop to use instead, is summed across lanes: a reordering step, which `--exact` does "
-           "without. "
-           "The sizes may multiply to at most 16384.",
+           "of its results. What does not fill a vector is masked, and spare lanes never load, "
+           "divide or gather. Reduction loops run in order, except that one along which the inputs "
+           "lie, with no parallel loop to use instead, is summed across lanes: a reordering step, "
+           "which `--exact` does without. The sizes may multiply to at most 16384.",
     .params = {{"sizes", PARAM_LOOP_SIZES,
                 "Must cover each loop's extent. Default: the bound on it, rounded up to whole "
                 "registers along the lanes.",
