@@ -144,17 +144,9 @@ static kiln_status check_loop_name(binder *b, const param_def *p, const char *na
                       name, p->name, did_you_mean(b, nearest_loop(b, name)));
 }
 
-// Lua's `/` and `^` always give floats, so a whole one counts as an integer.
-static bool make_integer(datum *d) {
-  if (d->kind == DATUM_FLOAT && d->number >= -0x1p63 && d->number < 0x1p63 &&
-      d->number == (double)(int64_t)d->number)
-    *d = datum_int((int64_t)d->number);
-  return d->kind == DATUM_INT;
-}
-
 static kiln_status check_size(binder *b, const param_def *p, datum *size) {
   if (!datum_given(*size)) *size = datum_int(0);
-  return make_integer(size) && size->integer >= 0 ? KILN_OK : wrong_type(b, p, *size, true);
+  return datum_make_integer(size) && size->integer >= 0 ? KILN_OK : wrong_type(b, p, *size, true);
 }
 
 static kiln_status check_sizes(binder *b, const param_def *p, datum sizes) {
@@ -173,7 +165,7 @@ static kiln_status check_list(binder *b, const param_def *p, datum list) {
   if (list.fields.count) return wrong_type(b, p, list, false);
   for (size_t i = 0; i < list.items.count; i++) {
     datum *item = &list.items.at[i];
-    if (p->type == PARAM_INTS ? !make_integer(item) : item->kind != DATUM_STRING)
+    if (p->type == PARAM_INTS ? !datum_make_integer(item) : item->kind != DATUM_STRING)
       return wrong_type(b, p, *item, true);
     if (p->type == PARAM_LOOPS) TRY(check_loop_name(b, p, item->string));
   }
@@ -188,8 +180,8 @@ static bool takes_table(param_type type) {
 static bool has_right_kind(param_type type, datum *d) {
   switch (type) {
   case PARAM_BOOL: return d->kind == DATUM_BOOL;
-  case PARAM_INT: return make_integer(d);
-  case PARAM_POSITIVE: return make_integer(d) && d->integer > 0;
+  case PARAM_INT: return datum_make_integer(d);
+  case PARAM_POSITIVE: return datum_make_integer(d) && d->integer > 0;
   case PARAM_NUMBER: return d->kind == DATUM_INT || d->kind == DATUM_FLOAT || d->kind == DATUM_BOOL;
   case PARAM_STRING:
   case PARAM_LOOP: return d->kind == DATUM_STRING;

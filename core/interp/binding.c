@@ -7,7 +7,7 @@
 #include "core/interp/session.h"
 #include "core/support/suggest.h"
 
-enum { QUERY_WORK = 80, STEP_WORK = 1000, NEW_ID_WORK = 10 };
+enum { QUERY_WORK = 80, STEP_WORK = 1000, NESTED_OP_WORK = 4, NEW_ID_WORK = 10 };
 
 // One call from the script.
 typedef struct request {
@@ -73,8 +73,10 @@ static _Noreturn void raise_empty(lua_State *L, request *r, const char *what,
         L, name,
         "%s is empty: the call that made it found no op; test `#h > 0` if there may be none", what);
   if (loss.kind == LOSS_UNDONE)
-    script_error(L, name, "%s is empty: its %s was made in a `kiln.try` that was undone", what,
-                 loss.op->def->name);
+    script_error(L, name,
+                 "%s is empty: its %s was made in a `kiln.try` that was undone, or by a rewrite "
+                 "that kept nothing",
+                 what, loss.op->def->name);
   const tracking_cause *cause = loss.cause;
   failure *f = failure_create(
       s, KILN_INVALID, name, "%s is empty: `%s` at %s:%" PRIu32 " erased its %s", what,
@@ -145,11 +147,23 @@ static const failure *outcome(request *r, kiln_status status) {
   return failure_from_diagnostics(s, status, r->entry->name, r->messages);
 }
 
+// A query that fails on an empty handle says, as a transform does, which step emptied it.
+static void note_loss(request *r) {
+  session *s = r->session;
+  tracking_loss loss = tracker_loss(&s->tracker, &r->conversion.objects.at[0].object->handle);
+  if (loss.kind == LOSS_ERASED)
+    diag_note(s->ctx->diag, &loss.cause->where, "this `%s` erased the handle's %s",
+              loss.cause->transform, loss.op->def->name);
+}
+
 static log_origin run_query(lua_State *L, request *r) {
   session *s = r->session;
   log_call call = call_as_written(r);
   size_t callbacks = s->callback_count;
-  const failure *f = outcome(r, step_ask(&r->step));
+  kiln_status status = step_ask(&r->step);
+  s->budget.work_left -= (int64_t)r->step.call.work;
+  if (status != KILN_OK && r->entry->kind == ENTRY_QUERY) note_loss(r);
+  const failure *f = outcome(r, status);
   if (f) failure_raise(L, f);
   datums results = r->step.call.results;
   bool repeatable =
@@ -164,6 +178,12 @@ static kiln_status may_go_on(void *user) {
   s->budget.work_left -= (int64_t)(s->ctx->next_id - s->tracker.first_id) * NEW_ID_WORK;
   if (budget_is_spent(s)) return s->halt->status;
   return s->callback_failure ? s->callback_failure->status : KILN_OK;
+}
+
+// A step such as `cse` goes through all that is nested in its ops, even if it changes nothing.
+static void charge_for_nested_ops(session *s, ir_ops subject) {
+  for (size_t i = 0; i < subject.count; i++)
+    IR_WALK (op, subject.at[i]) s->budget.work_left -= NESTED_OP_WORK;
 }
 
 static void prepare_step(request *r) {
@@ -194,6 +214,7 @@ static log_origin run_transform(lua_State *L, request *r) {
                  "the IR is read-only in a function that kiln calls, such as a predicate; "
                  "transform the ops after the call that finds them");
   check_not_empty(L, r);
+  charge_for_nested_ops(s, r->step.call.subject);
   prepare_step(r);
   log_call call = call_as_written(r);
   open_scene *scene = scene_open(L, &r->conversion);
@@ -282,6 +303,14 @@ static int call_bound_entry(lua_State *L) {
   return call_entry(L, lua_touserdata(L, lua_upvalueindex(1)));
 }
 
+const registry_entry *binding_entry_at(lua_State *L, int index) {
+  if (lua_tocfunction(L, index) != call_bound_entry) return NULL;
+  lua_getupvalue(L, index, 1);
+  const registry_entry *entry = lua_touserdata(L, -1);
+  lua_pop(L, 1);
+  return entry;
+}
+
 int binding_call_function(lua_State *L, const char *name) {
   for (const registry_table *table = session_of(L)->options->entries; *table; table++)
     for (registry_table e = *table; *e; e++)
@@ -304,9 +333,23 @@ const char *binding_nearest_key(lua_State *L, int index, const char *name) {
   return best.best;
 }
 
+// The longest key of the table on top of the stack that `name` has as its first words, as
+// `tile_using_for` has `tile`; or NULL.
+static const char *leading_key(lua_State *L, const char *name) {
+  const char *best = NULL;
+  for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1)) {
+    const char *key = lua_type(L, -2) == LUA_TSTRING ? lua_tostring(L, -2) : "";
+    size_t length = strlen(key);
+    if (length > (best ? strlen(best) : 0) && strncmp(name, key, length) == 0 &&
+        name[length] == '_')
+      best = key;
+  }
+  return best;
+}
+
 void binding_no_such_name(lua_State *L, const char *what, const char *name) {
-  budget_charge(L, STEP_WORK);
   const char *nearest = binding_nearest_key(L, -1, name);
+  if (!nearest) nearest = leading_key(L, name);
   script_error(L, NULL, "%s `%.100s`%s", what, name,
                nearest ? failure_hint(session_of(L), nearest) : "; `kiln help` lists the calls");
 }
@@ -327,6 +370,7 @@ static void push_module(lua_State *L, const char *name, size_t length) {
                                  length ? "." : "", (int)length, name));
   lua_pushcclosure(L, module_index, 1);
   lua_setfield(L, -2, "__index");
+  budget_watch_metatable(L, -1);
   lua_setmetatable(L, -2);
 }
 

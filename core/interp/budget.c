@@ -10,6 +10,9 @@
 
 enum {
   HOOK_INTERVAL = 250,
+  HOOKS_PER_SAMPLE = 16,
+  SAMPLE_INTERVAL =
+      (HOOK_INTERVAL * HOOKS_PER_SAMPLE) + 1, // A prime, so no loop stays out of step.
   BASE_WORK = 100000000,
   WORK_PER_OP = 50000,
   BYTES_PER_WORK = 16,
@@ -96,6 +99,7 @@ static void raise_if_spent(lua_State *L) {
 }
 
 void budget_watch_metatable(lua_State *L, int index) {
+  index = lua_absindex(L, index);
   sandbox_push_weak_table(L, METATABLES);
   lua_pushvalue(L, index);
   lua_pushboolean(L, true);
@@ -144,11 +148,26 @@ void budget_reserve(lua_State *L, double bytes) {
   budget_charge(L, 0);
 }
 
+// One instruction in each SAMPLE_INTERVAL runs alone, and pays for all of them if it writes floats.
+// Returns how many instructions to run next.
+static int sample_floats(lua_State *L, const lua_Debug *frame) {
+  budget *b = &session_of(L)->budget;
+  if (++b->hooks < HOOKS_PER_SAMPLE) return HOOK_INTERVAL;
+  if (b->hooks == HOOKS_PER_SAMPLE) {
+    float_sample_take(L, frame, &b->sample);
+    return 1;
+  }
+  b->hooks = 0;
+  b->work_left -=
+      (int64_t)float_sample_count_written(L, frame, &b->sample) * FLOAT_TEXT_WORK * SAMPLE_INTERVAL;
+  return HOOK_INTERVAL;
+}
+
 static void on_count(lua_State *L, lua_Debug *event) {
-  (void)event;
-  budget_charge(L, HOOK_INTERVAL);
+  int next = sample_floats(L, event);
+  budget_charge(L, (uint64_t)lua_gethookcount(L));
   raise_if_spent(L);
-  if (lua_gethookcount(L) != HOOK_INTERVAL) run_hook_every(L, HOOK_INTERVAL);
+  if (lua_gethookcount(L) != next) run_hook_every(L, next);
 }
 
 // For a new block, Lua passes the type of the object in place of `old_size`.
@@ -175,8 +194,10 @@ static void *allocate(void *user, void *block, size_t old_size, size_t new_size)
   }
   // Raising an error or collecting is not allowed here, so have the hook run at once.
   if (s->running && (b->denied || b->heap_bytes > b->collect_at) &&
-      lua_gethookcount(s->running) != 1)
+      lua_gethookcount(s->running) != 1) {
+    b->work_left -= HOOK_INTERVAL; // Lua forgets how far it had counted.
     run_hook_every(s->running, 1);
+  }
   return header ? header + 1 : NULL;
 }
 

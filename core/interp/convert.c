@@ -63,8 +63,12 @@ static kiln_status call_back(const datum_callback *self, datums arguments, datum
   return f->status;
 }
 
-static datum read_callback(lua_State *L, int index) {
+static datum read_callback(lua_State *L, int index, const conversion *c) {
   session *s = session_of(L);
+  const registry_entry *entry = binding_entry_at(L, index);
+  if (entry && entry->return_types && str_equal(entry->return_types, "kiln.Matcher"))
+    script_error(L, c->name, "`kiln.%s` makes a matcher when it is called; write `kiln.%s(%s)`",
+                 entry->name, entry->name, entry->params[0].name ? "..." : "");
   luaL_getsubtable(L, LUA_REGISTRYINDEX, CALLBACKS);
   lua_pushvalue(L, index);
   lua_rawget(L, -2);
@@ -151,7 +155,7 @@ static void read_value(lua_State *L, int index, conversion *c, int depth, datum 
     return;
   case LUA_TSTRING: *out = datum_string(read_string(L, index, c)); return;
   case LUA_TTABLE: *out = read_table(L, index, c, depth); return;
-  case LUA_TFUNCTION: *out = read_callback(L, index); return;
+  case LUA_TFUNCTION: *out = read_callback(L, index, c); return;
   }
   script_object *object = object_at(L, index);
   if (!object)

@@ -1,6 +1,13 @@
 // datum.c: building and reading script values. Fields stay sorted, so setting one costs O(fields).
 #include "core/interp/datum.h"
 
+bool datum_make_integer(datum *d) {
+  if (d->kind == DATUM_FLOAT && d->number >= -0x1p63 && d->number < 0x1p63 &&
+      d->number == (double)(int64_t)d->number)
+    *d = datum_int((int64_t)d->number);
+  return d->kind == DATUM_INT;
+}
+
 datum datum_op(arena *a, ir_op *op) {
   ir_ops ops = {0};
   if (op) VEC_PUSH(a, ops, op);

@@ -74,6 +74,9 @@ static inline datum datum_values(ir_values v) { return (datum){.kind = DATUM_VAL
 static inline datum datum_table(void) { return (datum){.kind = DATUM_TABLE}; }
 static inline bool datum_given(datum d) { return d.kind != DATUM_NIL; }
 static inline bool datum_true(datum d) { return d.kind == DATUM_BOOL && d.boolean; }
+// Lua's `/` and `^` always give floats, so this turns a whole one into an integer. Returns whether
+// `d` is an integer now.
+bool datum_make_integer(datum *d);
 // A handle to one op, or an empty one for NULL.
 datum datum_op(arena *a, ir_op *op);
 void datum_push(arena *a, datum *table, datum item);

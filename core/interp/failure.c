@@ -8,7 +8,8 @@
 
 #define REFUSAL "kiln.Refusal"
 
-enum { MAX_LEVELS = 64 }; // How far up the stack a chain is looked for.
+enum { MAX_LEVELS = 64 };    // How far up the stack a chain is looked for.
+enum { ERROR_WORK = 20000 }; // An error may have compared a misspelt name with all that exist.
 
 typedef struct {
   uint64_t serial;
@@ -114,8 +115,10 @@ const char *failure_text(session *s, const failure *f) {
 }
 
 void failure_report(const failure *f, diag_engine *diag) {
-  diag_report(diag, DIAG_ERROR, &f->chain.at[0], "%s%s%s", f->transform ? f->transform : "",
-              f->transform ? ": " : "", f->message);
+  // A script's own refusal reads as the script wrote it.
+  bool named = f->transform && !str_equal(f->transform, "refuse");
+  diag_report(diag, DIAG_ERROR, &f->chain.at[0], "%s%s%s", named ? f->transform : "",
+              named ? ": " : "", f->message);
   for (size_t i = 0; i < f->notes.count; i++)
     diag_note(diag, &f->notes.at[i].where, "%s", f->notes.at[i].message);
   for (size_t i = 1; i < f->chain.count; i++) diag_note(diag, &f->chain.at[i], "called from here");
@@ -138,6 +141,7 @@ static void remember(lua_State *L, const failure *f) {
 void failure_raise(lua_State *L, const failure *f) {
   session *s = session_of(L);
   if (f->status == KILN_BUG) failure_halt(s, f);
+  if (f->status == KILN_INVALID && f != s->last_failure) s->budget.work_left -= ERROR_WORK;
   if (s->halt && budget_is_spent(s)) f = s->halt;
   luaL_checkstack(L, 3, NULL);
   if (f == s->last_failure && !s->halt) {
@@ -164,6 +168,15 @@ static const failure *recognize(lua_State *L) {
   return same ? session_of(L)->last_failure : NULL;
 }
 
+// Code that is pasted from `-e` into a file lacks the names that `-e` provides.
+static void note_missing_name(session *s, failure *f) {
+  if (strstr(f->message, "nil value (global 'kiln')"))
+    failure_add_note(s, f, NULL, "a script starts with `local kiln = require \"kiln\"`");
+  if (strstr(f->message, "nil value (global 'func')") ||
+      strstr(f->message, "nil value (global 'target')"))
+    failure_add_note(s, f, NULL, "a script's steps go in `return function(func, target) ... end`");
+}
+
 // Lua starts its messages with `label:line: `.
 static failure *failure_from_text(session *s, const char *text) {
   for (const char *colon = strchr(text, ':'); colon && colon < text + LABEL_SIZE;
@@ -174,6 +187,7 @@ static failure *failure_from_text(session *s, const char *text) {
     if (!source || !line || line > UINT32_MAX || strncmp(end, ": ", 2) != 0) continue;
     failure *f = failure_create(s, KILN_INVALID, NULL, "%s", end + 2);
     f->chain = chain_from(s, &(location){source->file, (uint32_t)line});
+    note_missing_name(s, f);
     return f;
   }
   return failure_create(s, KILN_INVALID, NULL, "%s", text);

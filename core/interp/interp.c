@@ -53,6 +53,7 @@ static void push_info(lua_State *L) {
   lua_createtable(L, 0, 1);
   lua_pushcfunction(L, read_info);
   lua_setfield(L, -2, "__index");
+  budget_watch_metatable(L, -1);
   lua_setmetatable(L, -2);
 }
 

@@ -26,6 +26,7 @@ static const char *add_source(session *s, script_source source) {
 
 static void load_text(lua_State *L, const source_file *file, const char *name,
                       const char *prologue) {
+  budget_charge(L, file->length * COMPILED_BYTE_WORK);
   const char *fault = encoding_fault(file);
   if (fault) {
     lua_pushfstring(L, "%s:1: %s", name + 1, fault);

@@ -218,6 +218,7 @@ static void describe_value(luaL_Buffer *out, const ir_value *value) {
 static int handle_to_string(lua_State *L) {
   datum held = view(session_of(L), lua_touserdata(L, 1));
   size_t count = member_count(held);
+  budget_charge(L, OBJECT_WORK * (count < MAX_PRINTED ? count : MAX_PRINTED));
   luaL_Buffer out;
   luaL_buffinit(L, &out);
   luaL_addstring(&out, held.kind == DATUM_OPS ? "handle(" : "values(");

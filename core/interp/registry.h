@@ -71,6 +71,7 @@ typedef struct {
   datum args[ENTRY_MAX_PARAMS]; // In the order of `params`, options included; nil if left out.
   datums results;
   bool reordering, trusted; // For the step log.
+  uint64_t work; // What a query adds to its price in the script's budget, in Lua instructions.
 } entry_call;
 
 typedef struct registry_entry {
@@ -92,6 +93,7 @@ typedef const registry_entry *const *registry_table;
 
 void entry_return(entry_call *call, datum result);
 void entry_return_op(entry_call *call, ir_op *op);
+// Repeats among `ops` are dropped.
 void entry_return_ops(entry_call *call, ir_ops ops);
 // Declares that this application changes the rounding of `op`'s result by doing `what`, a phrase
 // such as "splitting a floating-point sum". Refused under `--exact`.

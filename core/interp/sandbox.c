@@ -9,10 +9,11 @@
 // In instructions that take about as long.
 enum {
   CALL_WORK = 8,
-  FLOAT_TEXT_WORK = 50,
+  CAUGHT_ERROR_WORK = 200,
+  RESUME_WORK = 50,
   COROUTINE_WORK = 500, // A new thread counts its instructions from zero.
   PRINT_WORK = 200,
-  COMPILED_BYTE_WORK = 4,
+  LOAD_WORK = 100,
   MOVED_ITEMS_PER_WORK = 2,
 };
 
@@ -116,7 +117,7 @@ static void wrap_argument(lua_State *L, int index, lua_CFunction wrapper) {
 }
 
 static int base_load(lua_State *L) {
-  budget_charge(L, string_length(L, 1) * COMPILED_BYTE_WORK);
+  budget_charge(L, LOAD_WORK + (string_length(L, 1) * COMPILED_BYTE_WORK));
   if (lua_isfunction(L, 1)) wrap_argument(L, 1, charge_for_piece);
   if (lua_gettop(L) < 3) lua_settop(L, 3);
   lua_pushliteral(L, "t");
@@ -133,9 +134,15 @@ static int handle_unless_halted(lua_State *L) {
   return 1;
 }
 
+static int base_pcall(lua_State *L) {
+  int results = call_stock(L);
+  if (!lua_toboolean(L, -results)) session_of(L)->budget.work_left -= CAUGHT_ERROR_WORK;
+  return results;
+}
+
 static int base_xpcall(lua_State *L) {
   wrap_argument(L, 2, handle_unless_halted);
-  return call_stock(L);
+  return base_pcall(L);
 }
 
 static int base_ipairs(lua_State *L) {
@@ -217,9 +224,15 @@ static int table_move(lua_State *L) {
 static int table_concat(lua_State *L) {
   luaL_checktype(L, 1, LUA_TTABLE);
   lua_Integer last = lua_isnoneornil(L, 4) ? luaL_len(L, 1) : luaL_checkinteger(L, 4);
-  charge_for_range(L, luaL_optinteger(L, 3, 1), last);
+  lua_Integer first = luaL_optinteger(L, 3, 1);
   lua_settop(L, 3);
   lua_pushinteger(L, last);
+  charge_for_range(L, first, last);
+  for (lua_Integer i = last; i >= first && i > 0 && lua_rawgeti(L, 1, i) != LUA_TNIL; i--) {
+    budget_charge(L, value_is_float(L, -1) ? FLOAT_TEXT_WORK : 1);
+    lua_pop(L, 1);
+  }
+  lua_settop(L, 4);
   return call_stock(L);
 }
 
@@ -261,7 +274,7 @@ static int coroutine_enter(lua_State *L) {
   lua_insert(L, 1);
   int status = lua_pcall(L, lua_gettop(L) - 1, LUA_MULTRET, 0);
   s->running = L;
-  budget_charge(L, 1);
+  budget_charge(L, RESUME_WORK);
   return status == LUA_OK ? lua_gettop(L) : lua_error(L);
 }
 
@@ -306,7 +319,7 @@ static const struct {
     {"_G", "ipairs", base_ipairs},
     {"_G", "load", base_load},
     {"_G", "loadfile", NULL},
-    {"_G", "pcall", call_stock},
+    {"_G", "pcall", base_pcall},
     {"_G", "print", base_print},
     {"_G", "setmetatable", base_setmetatable},
     {"_G", "tonumber", charge_for_strings},

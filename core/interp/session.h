@@ -9,7 +9,9 @@
 #include <lauxlib.h>
 #include <lua.h>
 
-enum { LABEL_SIZE = LUA_IDSIZE, MAX_FRAMES = 5 };
+enum { LABEL_SIZE = LUA_IDSIZE, MAX_FRAMES = 5, MAX_REGISTERS = 255 };
+// In instructions that take about as long.
+enum { FLOAT_TEXT_WORK = 50, COMPILED_BYTE_WORK = 4 };
 
 // A file that has been loaded, and the name that Lua's own messages give it.
 typedef struct {
@@ -33,8 +35,16 @@ typedef struct {
   VEC(diagnostic) notes;
 } failure;
 
+// The registers of a Lua function in front of one instruction: each float, and NaN for the rest.
+typedef struct {
+  int count;
+  lua_Number floats[MAX_REGISTERS];
+} float_sample;
+
 typedef struct {
   int64_t work_left;
+  unsigned hooks; // Since the last sample.
+  float_sample sample;
   size_t heap_bytes, collect_at; // Of the Lua state.
   size_t outside_limit;          // On the IR and everything else that steps leave behind.
   double wall_deadline, cpu_deadline;
@@ -98,6 +108,14 @@ void budget_resume(session *s, double paused_at);
 // Where a table, closure, coroutine or userdata of ours comes in order of creation. 0 for a C
 // function without upvalues, which is no object. Never raises.
 uint64_t budget_serial(lua_State *L, int index);
+
+// float_sample.c
+
+// For the count hook, before and after one instruction. Neither raises.
+void float_sample_take(lua_State *L, const lua_Debug *frame, float_sample *sample);
+// How many of the floats the instruction has turned into text.
+unsigned float_sample_count_written(lua_State *L, const lua_Debug *frame,
+                                    const float_sample *sample);
 
 // failure.c
 
@@ -205,6 +223,8 @@ void scene_close(open_scene *o, const script_step *logged, datums results, log_o
 void binding_open(lua_State *L);
 // Calls the function entry `name` on all that is on the stack, as a `lua_CFunction` does.
 int binding_call_function(lua_State *L, const char *name);
+// The entry that the function at `index` calls, or NULL. Never raises.
+const registry_entry *binding_entry_at(lua_State *L, int index);
 // The key of the table at `index` that is nearest to a misspelt one, or NULL.
 const char *binding_nearest_key(lua_State *L, int index, const char *name);
 // Raises the error for a key that the table on top of the stack lacks, with the nearest it has.
@@ -217,4 +237,8 @@ int params_ask(lua_State *L);
 // The length of the list at `index`, or 0 if there is none. Never raises.
 static inline lua_Integer raw_list_length(lua_State *L, int index) {
   return lua_istable(L, index) ? (lua_Integer)lua_rawlen(L, index) : 0;
+}
+
+static inline bool value_is_float(lua_State *L, int index) {
+  return lua_type(L, index) == LUA_TNUMBER && !lua_isinteger(L, index);
 }

@@ -62,6 +62,7 @@ void tracker_destroy(tracker *t) {
 void tracker_begin_turn(tracker *t) {
   t->pending.count = 0;
   t->first_id = t->rw->ctx->next_id;
+  t->holds_new_ops = false;
 }
 
 // The live ops that whoever holds `op` at some moment of the turn holds at its end.
@@ -119,8 +120,8 @@ void tracker_commit_turn(tracker *t, const tracking_cause *cause) {
       VEC_APPEND(&t->work, e->ops, estate_ops(estate_of(t, &estates, event.heir)));
       e->untidy = true;
     }
-    // No handle is older than the turn and yet holds an op that the turn made.
-    if (!e->affected && event.op->id < t->first_id) VEC_PUSH(&t->work, affected, e);
+    bool may_be_held = event.op->id < t->first_id || t->holds_new_ops;
+    if (!e->affected && may_be_held) VEC_PUSH(&t->work, affected, e);
     e->affected = true;
   }
   for (size_t i = 0; i < affected.count; i++)
@@ -159,6 +160,7 @@ tracked_handle tracker_hold(tracker *t, ir_ops ops, ir_op **storage) {
     if (!ops.at[i]->erased && (ops.count == 1 || first_visit(t, &seen, ops.at[i])))
       held.at[held.count++] = ops.at[i];
   arena_restore(&t->work, mark);
+  for (size_t i = 0; i < held.count; i++) t->holds_new_ops |= held.at[i]->id >= t->first_id;
   return (tracked_handle){.first = state_now(t, held), .read_at = t->clock};
 }
 

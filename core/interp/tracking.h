@@ -44,8 +44,9 @@ typedef struct {
   rewriter_listener listener; // First, so that the listener is the tracker.
   rewriter *rw;
   arena memory, work;
-  uint64_t clock;    // Moves on at each commit and undo, and never back.
-  uint64_t first_id; // Ops from this id on were made in the open turn.
+  uint64_t clock;     // Moves on at each commit and undo, and never back.
+  uint64_t first_id;  // Ops from this id on were made in the open turn.
+  bool holds_new_ops; // A handle was made to one of those, as a script can in a rewrite.
   ptr_map histories;
   VEC(struct tracking_turn *) turns;  // Those that stand, oldest first.
   VEC(struct tracking_event) pending; // Of the open turn.

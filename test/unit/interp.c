@@ -273,6 +273,17 @@ START_TEST(the_log_pins_what_predicates_and_undone_attempts_found) {
 }
 END_TEST
 
+START_TEST(the_log_counts_only_the_ops_that_find_gives) {
+  const char *script =
+      assert_replays(EXPS "exps[1]:rewrite(function(op, b)"
+                          "  local t = b:op('tensor.empty', {}, { types = 'tensor<2xf32>' })"
+                          "  return b:op('tensor.extract', { b:op('linalg.exp', { t, t }), 0 })"
+                          "end)"
+                          "func:find(function(op) return op == exps[#exps] end):tag(1)");
+  assert_holds(script, "func:find(\"math.exp\")[1]");
+}
+END_TEST
+
 START_TEST(the_log_repeats_the_answers_of_callbacks) {
   assert_holds(assert_replays(EXPS "local last = exps[2]"
                                    "exps:drop_if(function(op) return op == last end)"),

@@ -1,8 +1,6 @@
 // arguments.c: reads the values, types, numbers and attributes that a script gives a builder.
 // Recursion is as deep as the script's tables, which the binding bounds.
 #include "core/ops/arith.h"
-#include "core/ops/elementwise.h"
-#include "core/ops/form.h"
 #include "core/text/text.h"
 #include "transform/rewrite/builder.h"
 
@@ -14,12 +12,8 @@ static bool is_number(datum d) {
 
 // Signed or unsigned, since MLIR's integers are both.
 static bool fits_integer(datum number, unsigned width, int64_t *out) {
-  bool whole = number.kind != DATUM_FLOAT || (number.number >= -0x1p63 && number.number < 0x1p63 &&
-                                              number.number == (double)(int64_t)number.number);
-  if (!whole || (number.kind == DATUM_BOOL && width > 1)) return false;
-  *out = number.kind == DATUM_INT    ? number.integer
-         : number.kind == DATUM_BOOL ? number.boolean
-                                     : (int64_t)number.number;
+  if (number.kind == DATUM_BOOL ? width > 1 : !datum_make_integer(&number)) return false;
+  *out = number.kind == DATUM_BOOL ? number.boolean : number.integer;
   return width == 64 || *out >> width == 0 || *out >> (width - 1) == -1;
 }
 
@@ -127,9 +121,10 @@ static kiln_status read_text(entry_call *call, const char *text, const ir_attr *
 // As `h:attribute` gives them, with `false` for a dynamic size.
 static bool read_sizes(entry_call *call, datums items, int_span *out) {
   for (size_t i = 0; i < items.count; i++) {
-    bool dynamic = items.at[i].kind == DATUM_BOOL && !items.at[i].boolean;
-    if (!dynamic && items.at[i].kind != DATUM_INT) return false;
-    VEC_PUSH(call->scratch, *out, dynamic ? IR_DYNAMIC : items.at[i].integer);
+    datum size = items.at[i];
+    bool dynamic = size.kind == DATUM_BOOL && !size.boolean;
+    if (!dynamic && !datum_make_integer(&size)) return false;
+    VEC_PUSH(call->scratch, *out, dynamic ? IR_DYNAMIC : size.integer);
   }
   return true;
 }
@@ -138,17 +133,18 @@ static kiln_status read_attribute(entry_call *call, const char *name, datum give
                                   form_attr_kind kind, const ir_attr **out) {
   ir_context *ctx = call->ctx;
   int_span sizes = {0};
-  if (given.kind == DATUM_STRING) return read_text(call, given.string, out);
-  if (given.kind == DATUM_BOOL) {
+  if (kind == FORM_ATTR_I32 || kind == FORM_ATTR_I64) datum_make_integer(&given);
+  if (given.kind == DATUM_STRING && str_equal(name, "msg")) { // Any text, however it starts.
+    *out = ir_attr_string(ctx, given.string);
+  } else if (given.kind == DATUM_STRING) {
+    return read_text(call, given.string, out);
+  } else if (given.kind == DATUM_BOOL) {
     *out = kind != FORM_ATTR_UNIT ? ir_attr_bool(ctx, given.boolean)
            : given.boolean        ? ir_attr_unit(ctx)
                                   : NULL;
   } else if (given.kind == DATUM_INT) {
-    *out = ir_attr_int(
-        ctx,
-        ir_type_int(ctx,
-                    kind == FORM_ATTR_I32 && given.integer == (int32_t)given.integer ? 32 : 64),
-        given.integer);
+    bool narrow = kind == FORM_ATTR_I32 && given.integer == (int32_t)given.integer;
+    *out = ir_attr_int(ctx, ir_type_int(ctx, narrow ? 32 : 64), given.integer);
   } else if (given.kind == DATUM_FLOAT) {
     *out = ir_attr_float(ctx, ir_type_float(ctx, DTYPE_F64), given.number);
   } else if (given.kind != DATUM_TABLE || given.fields.count) {
@@ -167,7 +163,7 @@ static kiln_status read_attribute(entry_call *call, const char *name, datum give
 
 // What the op's table entry says of an attribute. Without one, a list of integers is an array<i64>.
 static form_attr_kind kind_of(const ir_op_def *def, const datum_field *field) {
-  const op_form *form = def->verify == form_verify ? def->row : NULL;
+  const op_form *form = builder_form_of(def);
   for (size_t i = 0; form && i < FORM_MAX_ATTRS && form->attrs[i].name; i++)
     if (str_equal(form->attrs[i].name, field->name)) return form->attrs[i].kind;
   bool maybe_not_integers = str_equal(field->name, "iterator_types");
@@ -188,7 +184,7 @@ static kiln_status read_predicate(entry_call *call, const char *const *names, co
 kiln_status builder_read_attributes(entry_call *call, datum given, ir_op_state *state) {
   if (given.items.count)
     return diag_invalid(call->diag, NULL, "`attributes` must be a table by name");
-  const elementwise_row *row = state->def->verify == elementwise_verify ? state->def->row : NULL;
+  const elementwise_row *row = builder_elementwise_row(state->def);
   for (size_t i = 0; i < given.fields.count; i++) {
     const datum_field *field = &given.fields.at[i];
     ir_named_attr attr = {ir_intern(call->ctx, field->name, strlen(field->name))};

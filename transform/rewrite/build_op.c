@@ -1,8 +1,6 @@
 // build_op.c: `b:op`, which makes any op by name: it groups the operands, works out the result
 // types where the op implies them, and has the script fill the bodies.
 #include "core/ir/verify.h"
-#include "core/ops/elementwise.h"
-#include "core/ops/form.h"
 #include "core/ops/linalg.h"
 #include "core/text/text.h"
 #include "transform/rewrite/builder.h"
@@ -154,29 +152,31 @@ kiln_status builder_make(entry_call *call, ir_op_state *state, datums bodies) {
   return bodies.count ? ir_verify_op(call->ctx, op) : KILN_OK;
 }
 
-static const op_form *form_of(const ir_op_def *def) {
-  return def->verify == form_verify ? def->row : NULL;
+// What a number among the operands becomes. `state` has the types that the script gave, if any.
+static const ir_type *number_type(ir_context *ctx, const ir_op_state *state, datums operands) {
+  const ir_op_def *def = state->def;
+  const ir_value *like = builder_last_value((datum){.kind = DATUM_TABLE, .items = operands});
+  if (def->kind == IR_ARITH_SELECT && state->types.count) return state->types.at[0];
+  if (like && def->traits & IR_TRAIT_ELEMENTWISE) return like->type;
+  if (like && def->traits & IR_TRAIT_STRUCTURED && like->type->element) return like->type->element;
+  return ir_type_index(ctx);
 }
 
 // A structured op's last item is its inits. Any other op that has groups takes an item for each.
 static kiln_status read_operands(entry_call *call, datum given, ir_op_state *state,
                                  size_t *last_item) {
   const ir_op_def *def = state->def;
-  const ir_value *like = def->traits & IR_TRAIT_ELEMENTWISE ? builder_last_value(given) : NULL;
-  ir_types numbers = TYPES(like ? like->type : ir_type_index(call->ctx));
-  if (def->traits & IR_TRAIT_STRUCTURED && (like = builder_last_value(given)) &&
-      like->type->element)
-    numbers.at[0] = like->type->element;
   datums items = given.kind == DATUM_TABLE && !given.fields.count
                      ? given.items
                      : (datums){&given, datum_given(given)};
+  ir_types numbers = TYPES(number_type(call->ctx, state, items));
   int_span sizes = {0};
   for (size_t i = 0; i < items.count; i++) {
     *last_item = state->operands.count;
     TRY(builder_read_values(call, items.at[i], numbers, &state->operands));
     VEC_PUSH(call->scratch, sizes, (int64_t)(state->operands.count - *last_item));
   }
-  const op_form *form = form_of(def);
+  const op_form *form = builder_form_of(def);
   int_span halves = INTS((int64_t)*last_item, (int64_t)(state->operands.count - *last_item));
   if (def->traits & IR_TRAIT_STRUCTURED)
     sizes = halves;
@@ -195,8 +195,8 @@ static ir_types elementwise_types(ir_context *ctx, const ir_op_def *def, ir_valu
     return repeated(ctx->scratch, operands.at[operands.count - 1]->type, 1);
   const ir_type *type = operands.at[0]->type;
   const ir_type *bools = ir_type_with_element(ctx, type, ir_type_int(ctx, 1));
-  elementwise_typing typing =
-      def->verify == elementwise_verify ? ((const elementwise_row *)def->row)->typing : TYPING_SAME;
+  const elementwise_row *row = builder_elementwise_row(def);
+  elementwise_typing typing = row ? row->typing : TYPING_SAME;
   size_t count = typing >= TYPING_CONVERT                          ? 0
                  : typing == TYPING_PAIR || typing == TYPING_CARRY ? 2
                                                                    : 1;
@@ -216,7 +216,8 @@ static ir_types implied_types(ir_context *ctx, const ir_op_state *state, size_t 
   if (first_init <= operands.count)
     return ir_value_types(ctx, SPAN_PART(operands, first_init, operands.count - first_init));
   const ir_attr *value = ir_dict_get(ir_attr_dict(ctx, state->attrs), "value");
-  const ir_type *type = form_of(def) ? form_implied_result(ctx, form_of(def), operands)
+  const ir_type *type = builder_form_of(def)
+                            ? form_implied_result(ctx, builder_form_of(def), operands)
                         : def->traits & IR_TRAIT_CONSTANT && value ? value->type
                                                                    : NULL;
   if (def->kind == IR_LINALG_INDEX || def->kind == IR_AFFINE_APPLY || def->kind == IR_AFFINE_MIN ||
@@ -256,7 +257,8 @@ static kiln_status find_op(entry_call *call, const char *name, const ir_op_def *
 }
 
 static bool must_have_results(const ir_op_def *def) {
-  return def->traits & IR_TRAIT_ELEMENTWISE || (form_of(def) && form_of(def)->result != FORM_NONE);
+  return def->traits & IR_TRAIT_ELEMENTWISE ||
+         (builder_form_of(def) && builder_form_of(def)->result != FORM_NONE);
 }
 
 static kiln_status apply_op(entry_call *call) {
@@ -264,12 +266,12 @@ static kiln_status apply_op(entry_call *call) {
   ir_op_state state = {0};
   size_t last_item = 0;
   TRY(find_op(call, call->args[0].string, &state.def));
+  if (datum_given(types)) TRY(read_types(call, types, &state.types));
   TRY(read_operands(call, call->args[1], &state, &last_item));
   if (datum_given(attributes)) TRY(builder_read_attributes(call, attributes, &state));
-  state.types = implied_types(call->ctx, &state, last_item);
-  if (datum_given(types))
-    TRY(read_types(call, types, &state.types));
-  else if (!state.types.count && state.operands.count && must_have_results(state.def))
+  if (!datum_given(types)) state.types = implied_types(call->ctx, &state, last_item);
+  if (!datum_given(types) && !state.types.count && state.operands.count &&
+      must_have_results(state.def))
     return diag_invalid(call->diag, NULL,
                         "the operands do not tell what %s gives; say it in `types`",
                         state.def->name);

@@ -5,6 +5,8 @@
 #pragma once
 
 #include "core/interp/registry.h"
+#include "core/ops/elementwise.h"
+#include "core/ops/form.h"
 
 // arguments.c
 
@@ -34,4 +36,12 @@ kiln_status builder_check(entry_call *call, const ir_op *op);
 
 static inline datum builder_datum(op_builder *builder) {
   return (datum){.kind = DATUM_BUILDER, .builder = builder};
+}
+
+// What the table entry of an op says of it, or NULL if the op is of another family.
+static inline const op_form *builder_form_of(const ir_op_def *def) {
+  return def->verify == form_verify ? def->row : NULL;
+}
+static inline const elementwise_row *builder_elementwise_row(const ir_op_def *def) {
+  return def->verify == elementwise_verify ? def->row : NULL;
 }
