@@ -1,7 +1,8 @@
 // dependent.h: finds sums whose elements need the result of an earlier reduction along the same
 // axis, in such a way that a sum which used a provisional result can be corrected afterwards.
-// It reads scalar expressions (flow.h), so the division of the work among ops does not matter; but
-// unlike the other patterns it keeps to every rounding. Costs O(ops from the first reduction on).
+// It reads scalar expressions (flow/flow.h), so the division of the work among ops does not matter;
+// but unlike the other patterns it keeps to every rounding. Costs O(ops from the first reduction
+// on).
 #pragma once
 
 #include "core/ops/linalg.h"

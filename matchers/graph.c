@@ -6,7 +6,6 @@
 
 #include "core/ops/linalg.h"
 #include "core/ops/scf.h"
-#include "matchers/query.h"
 
 // How the search came to a value.
 typedef enum {
@@ -133,13 +132,23 @@ static void step_to_users(search *s, visit at) {
   IR_FOR_USES (use, at.value) VEC_PUSH(s->ctx->scratch, s->found, use->user);
 }
 
+ir_ops graph_in_order(ir_context *ctx, ir_ops ops) {
+  ptr_map seen = {0};
+  ir_ops distinct = {0};
+  for (size_t i = 0; i < ops.count; i++) {
+    if (ptr_map_get(&seen, ops.at[i])) continue;
+    ptr_map_put(ctx->scratch, &seen, ops.at[i], ops.at[i]);
+    VEC_PUSH(ctx->scratch, distinct, ops.at[i]);
+  }
+  ir_sort_in_program_order(distinct);
+  return distinct;
+}
+
 static ir_ops search_from(ir_context *ctx, ir_values values, void (*step)(search *, visit)) {
   search s = {.ctx = ctx};
   for (size_t i = 0; i < values.count; i++) follow(&s, values.at[i], WHOLE);
   while (s.pending.count) step(&s, s.pending.at[--s.pending.count]);
-  ir_ops found = query_distinct(ctx, s.found);
-  ir_sort_in_program_order(found);
-  return found;
+  return graph_in_order(ctx, s.found);
 }
 
 ir_ops graph_producers(ir_context *ctx, ir_values values) {

@@ -16,5 +16,7 @@ ir_values graph_data(ir_context *ctx, const ir_op *op);
 ir_values graph_operands(ir_context *ctx, const ir_op *op, bool inits);
 // Each op that has one of `values` as an operand, looking through nothing.
 ir_ops graph_users(ir_context *ctx, ir_values values);
+// Each of `ops` once, in program order.
+ir_ops graph_in_order(ir_context *ctx, ir_ops ops);
 // `tensor.dim` and its like.
 bool graph_is_size_query(const ir_op *op);

@@ -1,6 +1,9 @@
 // matcher.c: runs matchers, and makes them from a script's names, predicates and calls.
 #include "matchers/matcher.h"
 
+#include "core/interp/lua_text.h"
+#include "core/interp/visible.h"
+
 enum { MAX_DEPTH = 128, MAX_SIZE = 1024, MAX_TESTS = 1 << 20, MAX_REASON_BYTES = 4096 };
 
 const char *match_location(ir_context *ctx, const ir_op *op) {
@@ -8,18 +11,6 @@ const char *match_location(ir_context *ctx, const ir_op *op) {
   if (!op->loc || !op->loc->file) return "unknown";
   return arena_format(ctx->scratch, "%s:%" PRIu32 ":%" PRIu32, op->loc->file->name, op->loc->line,
                       op->loc->column);
-}
-
-static bool has_implied_body(const ir_op *op) {
-  return ir_has_trait(op, IR_TRAIT_STRUCTURED) && !ir_is(op, IR_LINALG_GENERIC) &&
-         !str_equal(op->def->name, "linalg.map") && !str_equal(op->def->name, "linalg.reduce");
-}
-
-ir_ops match_visible_ops(ir_context *ctx, const ir_op *root) {
-  ir_ops ops = {0};
-  IR_WALK (op, root)
-    if (!has_implied_body(ir_parent(op))) VEC_PUSH(ctx->scratch, ops, op);
-  return ops;
 }
 
 void match_explain(match_state *state, const ir_op *op, const char *reasons, const char *format,
@@ -52,8 +43,7 @@ void match_capture(match_state *state, const char *name, datum handle) {
 }
 
 void match_capture_op(match_state *state, const char *name, ir_op *op) {
-  if (op && !has_implied_body(ir_parent(op)))
-    match_capture(state, name, datum_op(state->ctx->scratch, op));
+  if (op && visible_op(op)) match_capture(state, name, datum_op(state->ctx->scratch, op));
 }
 
 bool match_structured(match_state *state, const ir_op *op) {
@@ -88,18 +78,6 @@ kiln_status matcher_test(ir_context *ctx, const matcher *m, ir_op *op, bool *mat
   return state.status;
 }
 
-kiln_status matcher_filter(ir_context *ctx, datum what, ir_ops ops, ir_ops *out) {
-  const matcher *m = NULL;
-  TRY(matcher_from(ctx, what, &m));
-  *out = (ir_ops){0};
-  for (size_t i = 0; i < ops.count; i++) {
-    bool matched = false;
-    TRY(matcher_test(ctx, m, ops.at[i], &matched));
-    if (matched) VEC_PUSH(ctx->scratch, *out, ops.at[i]);
-  }
-  return KILN_OK;
-}
-
 static bool test_name(const matcher *self, match_state *state, ir_op *op) {
   return op->def == self->data || MATCH_FAIL(state, op, "is not %s", self->description);
 }
@@ -122,22 +100,10 @@ static bool test_anything(const matcher *self, match_state *state, ir_op *op) {
   return true;
 }
 
-// Appends an argument as Lua would spell it.
-static void describe(datum value, strbuf *out) {
-  switch (value.kind) {
-  case DATUM_INT: strbuf_printf(out, "%" PRId64, value.integer); break;
-  case DATUM_MATCHER: strbuf_puts(out, value.description); break;
-  case DATUM_CALLBACK: strbuf_puts(out, "<function>"); break;
-  case DATUM_STRING:
-    strbuf_putc(out, '"');
-    for (const char *c = value.string; *c; c++) {
-      if (*c == '"' || *c == '\\' || *c == '\n') strbuf_putc(out, '\\');
-      strbuf_putc(out, *c);
-    }
-    strbuf_putc(out, '"');
-    break;
-  default: strbuf_puts(out, "nil"); break;
-  }
+// How a matcher or a predicate reads as an argument of another matcher.
+static void describe_part(void *user, datum part, strbuf *out) {
+  (void)user;
+  strbuf_puts(out, part.kind == DATUM_MATCHER ? part.description : "<function>");
 }
 
 static kiln_status unknown_op(ir_context *ctx, const char *name) {
@@ -200,10 +166,7 @@ kiln_status matcher_return(entry_call *call, match_test *test, const void *data)
 
   strbuf text = {0};
   strbuf_printf(&text, "kiln.%s(", call->entry->name);
-  for (size_t i = 0; i < arguments.count; i++) {
-    if (i) strbuf_puts(&text, ", ");
-    describe(arguments.at[i], &text);
-  }
+  lua_text_list((lua_text){&text, describe_part}, arguments);
   strbuf_putc(&text, ')');
   m.description = strbuf_finish(&text, ctx->memory);
   entry_return(call, (datum){.kind = DATUM_MATCHER,

@@ -13,8 +13,6 @@
 kiln_status matcher_from(ir_context *ctx, datum what, const matcher **out);
 // Fails only if a Lua predicate does, or at the limit on work. Scratch is left as it was found.
 kiln_status matcher_test(ir_context *ctx, const matcher *m, ir_op *op, bool *matched);
-// Those of `ops` that `what`, a PARAM_MATCHER or nil, takes.
-kiln_status matcher_filter(ir_context *ctx, datum what, ir_ops ops, ir_ops *out);
 
 // Writing matchers.
 
@@ -68,5 +66,3 @@ kiln_status matcher_return(entry_call *call, match_test *test, const void *data)
 
 // `file:line:column`, in scratch memory.
 const char *match_location(ir_context *ctx, const ir_op *op);
-// The ops nested in `root` as its text shows them: without the implied bodies of named linalg ops.
-ir_ops match_visible_ops(ir_context *ctx, const ir_op *root);

@@ -3,7 +3,6 @@
 
 #include "core/ops/arith.h"
 #include "matchers/contraction.h"
-#include "matchers/matcher.h"
 
 static bool is_input(const ir_op *op, const ir_value *value) {
   return !value->op && value->block == ir_body(op) && value->index < linalg_inputs(op).count;
@@ -86,25 +85,3 @@ bool narrow_product_is_quantized(const ir_op *op) {
   return narrow_product_analyze(op, f) && linalg_reducing_loops(op) && f[0].input != f[1].input &&
          (f[0].is_centered || f[1].is_centered);
 }
-
-static bool test_quantized_product(const matcher *self, match_state *state, ir_op *op) {
-  (void)self;
-  return match_structured(state, op) &&
-         (narrow_product_is_quantized(op) ||
-          MATCH_FAIL(state, op, "does not sum products of two inputs with a zero point"));
-}
-
-static kiln_status make_quantized_product(entry_call *call) {
-  return matcher_return(call, test_quantized_product, NULL);
-}
-
-const registry_entry match_quantized_product_entry = {
-    .name = "match.quantized_product",
-    .kind = ENTRY_FUNCTION,
-    .group = "Matchers",
-    .doc = "Takes a sum of products of two integer inputs, one or both less a zero point that is "
-           "the same for all terms, as `linalg.quantized_matmul` is.",
-    RETURNS_MATCHER,
-    .example = "func:find(kiln.match.quantized_product()):use_dot_product()",
-    .apply = make_quantized_product,
-};

@@ -1,8 +1,8 @@
-// query_inspect.c: the methods that describe an op or a value as plain Lua data.
+// inspect.c: the methods that describe an op or a value as plain Lua data.
 // A size that is not known is `false` in a list, which cannot hold `nil`, and absent in a record.
 #include "core/ops/arith.h"
 #include "core/text/text.h"
-#include "matchers/query.h"
+#include "matchers/query/query.h"
 
 enum { MAX_LISTED_ELEMENTS = 4096 };
 
@@ -54,6 +54,7 @@ static kiln_status text(entry_call *call) {
     text_print(call->ctx, call->subject.at[i], &options, &out);
     while (out.length && out.data[out.length - 1] == '\n') strbuf_truncate(&out, out.length - 1);
   }
+  call->work += out.length;
   entry_return(call, datum_string(strbuf_finish(&out, call->scratch)));
   return KILN_OK;
 }

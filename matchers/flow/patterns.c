@@ -1,6 +1,6 @@
-// flow_match.c: the pieces that patterns over terms are made of, and their outcome.
+// patterns.c: the pieces that patterns over terms are made of, and their outcome.
 // A piece that fails may leave terms in use; whoever tries an alternative restores the count.
-#include "matchers/flow.h"
+#include "matchers/flow/flow.h"
 
 #include "core/ops/slice.h"
 

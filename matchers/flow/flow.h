@@ -97,7 +97,7 @@ term *flow_element(flow *f, term *reduce, axis_set axes, size_t order);
 bool flow_take_step(flow *f);
 bool flow_is_spent(const flow *f);
 
-// Matching: flow_match.c.
+// Matching: patterns.c.
 
 // Makes the term, and so its owner, part of the match.
 void flow_use(flow *f, term *t);

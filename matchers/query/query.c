@@ -1,5 +1,9 @@
 // query.c: checks the subject of a query, and puts its answer in order.
-#include "matchers/query.h"
+#include "matchers/query/query.h"
+
+#include "matchers/graph.h"
+
+enum { TEST_WORK = 2 }; // For each condition of a matcher, on each op.
 
 static kiln_status needs_one(entry_call *call, size_t count, const char *noun) {
   if (count == 1) return KILN_OK;
@@ -32,21 +36,29 @@ kiln_status query_structured_op(entry_call *call, ir_op **op) {
                     (*op)->def->name, call->entry->name);
 }
 
-ir_ops query_distinct(ir_context *ctx, ir_ops ops) {
-  ptr_map seen = {0};
-  ir_ops distinct = {0};
+ptr_map query_subject_set(entry_call *call) {
+  ptr_map held = {0};
+  for (size_t i = 0; i < call->subject.count; i++)
+    ptr_map_put(call->scratch, &held, call->subject.at[i], call->subject.at[i]);
+  return held;
+}
+
+kiln_status query_filter(entry_call *call, datum what, ir_ops ops, ir_ops *out) {
+  const matcher *m = NULL;
+  TRY(matcher_from(call->ctx, what, &m));
+  *out = (ir_ops){0};
   for (size_t i = 0; i < ops.count; i++) {
-    if (ptr_map_get(&seen, ops.at[i])) continue;
-    ptr_map_put(ctx->scratch, &seen, ops.at[i], ops.at[i]);
-    VEC_PUSH(ctx->scratch, distinct, ops.at[i]);
+    match_state state = {.ctx = call->ctx};
+    if (match_op(m, &state, ops.at[i])) VEC_PUSH(call->scratch, *out, ops.at[i]);
+    call->work += state.tests * TEST_WORK;
+    TRY(state.status);
   }
-  return distinct;
+  return KILN_OK;
 }
 
 kiln_status query_return_matching(entry_call *call, ir_ops ops, datum what) {
-  ir_ops sorted = query_distinct(call->ctx, ops), matching;
-  ir_sort_in_program_order(sorted);
-  TRY(matcher_filter(call->ctx, what, sorted, &matching));
+  ir_ops matching;
+  TRY(query_filter(call, what, graph_in_order(call->ctx, ops), &matching));
   entry_return_ops(call, matching);
   return KILN_OK;
 }

@@ -1,4 +1,4 @@
-// query_structure.c: the methods that describe loops, maps and what a structured op computes, so
+// structure.c: the methods that describe loops, maps and what a structured op computes, so
 // that a strategy can work out its sizes.
 #include "core/analysis/bounds.h"
 #include "core/ops/scf.h"
@@ -7,7 +7,7 @@
 #include "matchers/contraction.h"
 #include "matchers/convolution.h"
 #include "matchers/loop_names.h"
-#include "matchers/query.h"
+#include "matchers/query/query.h"
 
 // `size` is NULL if nothing is known.
 static datum loop_record(ir_context *ctx, size_t loop, const char *kind, const sym *size) {

@@ -1,132 +1,16 @@
-// flow.c: turns values into terms, by stepping back until something is computed.
+// terms.c: turns values into terms, by stepping back until something is computed.
 // A term starts as a value and its axes; each step rewrites the two in place.
-#include "matchers/flow.h"
-
 #include "core/ops/arith.h"
-#include "core/ops/tensor.h"
 #include "matchers/combiner.h"
 #include "matchers/contraction.h"
+#include "matchers/flow/internal.h"
 
 #include <math.h>
 
-enum { MAX_STEPS = 8192, MAX_AXIS = 63, MAX_ORDERS = 24, FOLD_DEPTH = 6, AXES_DEPTH = 6 };
+enum { MAX_ORDERS = 24, AXES_DEPTH = 6 };
 
-// A reshape's view of one axis as several, in row-major order. No size is 1.
-typedef struct axis_group {
-  int64_t whole;
-  int_span parts, sizes;
-} axis_group;
-
-// Running out of axes spends the budget, so that no match can rest on two axes with one name.
-static int64_t new_axis(flow *f) {
-  if (f->last_axis == MAX_AXIS) {
-    f->steps = MAX_STEPS;
-    return MAX_AXIS;
-  }
-  return ++f->last_axis;
-}
-
-bool flow_take_step(flow *f) { return ++f->steps < MAX_STEPS; }
-bool flow_is_spent(const flow *f) { return f->steps >= MAX_STEPS; }
-
-static int_span no_axes(flow *f, size_t count) { return VEC_NEW(f->ctx->scratch, int_span, count); }
-
-axis_set axis_set_of(int_span axes) {
-  axis_set set = 0;
-  for (size_t i = 0; i < axes.count; i++) set |= axis_bit(axes.at[i]);
-  return set;
-}
-
-// Reshapes.
-
-static int64_t merge_axes(flow *f, int_span parts, int_span sizes) {
-  if (!axis_set_of(parts)) return 0;
-  if (parts.count == 1) return parts.at[0];
-  for (size_t i = 0; i < f->groups.count; i++) {
-    const axis_group *g = &f->groups.at[i];
-    if (int_span_equal(g->parts, parts) && int_span_equal(g->sizes, sizes)) return g->whole;
-  }
-  axis_group group = {new_axis(f), parts, sizes};
-  VEC_PUSH(f->ctx->scratch, f->groups, group);
-  return group.whole;
-}
-
-// False if `whole` has been split another way, since nothing would relate the two sets of parts.
-static bool split_axis(flow *f, int64_t whole, int_span sizes, int_span *parts) {
-  *parts = no_axes(f, sizes.count);
-  if (sizes.count == 1) parts->at[0] = whole;
-  if (!whole || sizes.count <= 1) return true;
-  for (size_t i = 0; i < f->groups.count; i++) {
-    if (f->groups.at[i].whole != whole) continue;
-    *parts = f->groups.at[i].parts;
-    return int_span_equal(f->groups.at[i].sizes, sizes);
-  }
-  for (size_t i = 0; i < sizes.count; i++) parts->at[i] = new_axis(f);
-  VEC_PUSH(f->ctx->scratch, f->groups, (axis_group){whole, *parts, sizes});
-  return true;
-}
-
-// The dimensions in one group of a reshape whose size is not 1. False if two are dynamic, for then
-// the types do not say how the group is divided.
-static bool sized_dims(flow *f, int_span shape, size_t first, size_t count, int_span *dims) {
-  size_t dynamic = 0;
-  for (size_t dim = first; dim < first + count; dim++) {
-    if (shape.at[dim] != 1) VEC_PUSH(f->ctx->scratch, *dims, (int64_t)dim);
-    dynamic += shape.at[dim] == IR_DYNAMIC;
-  }
-  return dynamic <= 1;
-}
-
-static int_span pick(flow *f, int_span list, int_span positions) {
-  int_span picked = no_axes(f, positions.count);
-  for (size_t i = 0; i < positions.count; i++) picked.at[i] = list.at[positions.at[i]];
-  return picked;
-}
-
-static bool step_through_reshape(flow *f, term *t) {
-  const ir_op *op = t->value->op;
-  ir_value *source = ir_operand(op, 0);
-  bool expands = ir_is(op, IR_TENSOR_EXPAND_SHAPE);
-  int_span wide = (expands ? t->value : source)->type->shape;
-  int_span groups = reshape_groups(f->ctx, op), at = no_axes(f, ir_rank(source));
-  for (size_t g = 0, first = 0; g < groups.count; first += (size_t)groups.at[g++]) {
-    int_span dims = {0}, parts = {0};
-    if (!sized_dims(f, wide, first, (size_t)groups.at[g], &dims)) return false;
-    if (expands)
-      at.at[g] = merge_axes(f, pick(f, t->at, dims), pick(f, wide, dims));
-    else if (!split_axis(f, t->at.at[g], pick(f, wide, dims), &parts))
-      return false;
-    for (size_t i = 0; i < parts.count; i++) at.at[dims.at[i]] = parts.at[i];
-  }
-  t->value = source;
-  t->at = at;
-  return true;
-}
-
-axis_set flow_related(const flow *f, axis_set axes) {
-  // Down to the parts first, so that one part does not lead to the others through their whole.
-  for (int upwards = 0; upwards < 2; upwards++) {
-    for (axis_set before = 0; before != axes;) {
-      before = axes;
-      for (size_t i = 0; i < f->groups.count; i++) {
-        axis_set whole = axis_bit(f->groups.at[i].whole),
-                 parts = axis_set_of(f->groups.at[i].parts);
-        if (axes & (upwards ? parts : whole)) axes |= upwards ? whole : parts;
-      }
-    }
-  }
-  return axes;
-}
-
-axis_set flow_regrouped(const flow *f, axis_set axes, size_t count) {
-  for (size_t i = 0; i < f->groups.count; i++) {
-    axis_set whole = axis_bit(f->groups.at[i].whole), parts = axis_set_of(f->groups.at[i].parts);
-    size_t now = (size_t)__builtin_popcountll(axes);
-    if (now > count && (axes & parts) == parts) axes = (axes & ~parts) | whole;
-    if (now < count && (axes & whole)) axes = (axes & ~whole) | parts;
-  }
-  return axes;
-}
+bool flow_take_step(flow *f) { return ++f->steps < FLOW_MAX_STEPS; }
+bool flow_is_spent(const flow *f) { return f->steps >= FLOW_MAX_STEPS; }
 
 // Structured ops.
 
@@ -141,7 +25,7 @@ static bool is_zero(const affine_expr *expr) {
 // The axis of each loop that the result's map names. False if the map cannot be inverted.
 static bool loops_of_element(flow *f, const term *t, int_span *loops) {
   const ir_map *map = linalg_map(t->value->op, init_position(t->value));
-  *loops = no_axes(f, map->dims);
+  *loops = flow_no_axes(f, map->dims);
   for (size_t dim = 0; dim < map->results.count; dim++) {
     int64_t loop = ir_map_dim_at(map, dim);
     if (loop >= 0 && ir_map_find_dim(map, (size_t)loop) == (int64_t)dim)
@@ -215,7 +99,7 @@ static bool step_to_operand(flow *f, term *t) {
   ir_value *result = ir_tied_result(t->owner, operand);
   if (result && reduces(f, result)) return false; // An accumulator.
   const ir_map *map = linalg_map(t->owner, operand);
-  int_span at = no_axes(f, map->results.count);
+  int_span at = flow_no_axes(f, map->results.count);
   for (size_t dim = 0; dim < at.count; dim++) {
     int64_t loop = ir_map_dim_at(map, dim);
     if (loop < 0 && !is_zero(map->results.at[dim])) return false;
@@ -266,13 +150,13 @@ static bool step_from_tensor(flow *f, term *t) {
   if (linalg_is_structured(op)) return step_into_body(f, t);
   switch (op ? ir_kind(op) : IR_OTHER) {
   case IR_TENSOR_EXPAND_SHAPE:
-  case IR_TENSOR_COLLAPSE_SHAPE: return step_through_reshape(f, t);
+  case IR_TENSOR_COLLAPSE_SHAPE: return flow_step_through_reshape(f, t);
   case IR_SCF_IF: return step_through_branch(f, t);
   case IR_TENSOR_CAST: t->value = ir_operand(op, 0); return true;
   case IR_TENSOR_FROM_ELEMENTS:
   case IR_TENSOR_SPLAT:
     if (ir_is(op, IR_TENSOR_FROM_ELEMENTS) && op->operands.count != 1) return false;
-    leave_body(f, t, ir_operand(op, 0), no_axes(f, 0));
+    leave_body(f, t, ir_operand(op, 0), flow_no_axes(f, 0));
     return true;
   case IR_LINALG_SOFTMAX:
     t->kind = TERM_SOFTMAX;
@@ -285,14 +169,14 @@ static bool step_from_tensor(flow *f, term *t) {
 static bool step_from_scalar(flow *f, term *t) {
   ir_op *op = t->value->op;
   if (t->owner && ir_value_block(t->value) != ir_body(t->owner))
-    leave_body(f, t, t->value, no_axes(f, 0));
+    leave_body(f, t, t->value, flow_no_axes(f, 0));
   if (!op) return t->owner && step_to_operand(f, t);
   if (ir_is(op, IR_ARITH_EXTF) || (ir_is(op, IR_ARITH_TRUNCF) && !f->keeps_roundings)) {
     t->value = ir_operand(op, 0);
     return true;
   }
   if (ir_is(op, IR_TENSOR_EXTRACT) && ir_shape_count(ir_operand(op, 0)->type->shape) == 1) {
-    leave_body(f, t, ir_operand(op, 0), no_axes(f, ir_rank(ir_operand(op, 0))));
+    leave_body(f, t, ir_operand(op, 0), flow_no_axes(f, ir_rank(ir_operand(op, 0))));
     return true;
   }
   if (ir_is(op, IR_LINALG_INDEX) && t->owner) {
@@ -318,7 +202,7 @@ static term *resolve(flow *f, term *parent, ir_value *value, ir_op *owner, int_s
   for (bool more = true; more && flow_take_step(f);) {
     uint64_t bits = 0;
     if (arith_constant_bits(t->value, &bits)) {
-      leave_body(f, t, t->value, no_axes(f, 0));
+      leave_body(f, t, t->value, flow_no_axes(f, 0));
       t->kind = TERM_CONSTANT;
       break;
     }
@@ -343,7 +227,7 @@ size_t flow_operand_count(const term *t) {
   return ir_is(t->value->op, IR_MATH_FMA) ? 2 : t->value->op->operands.count;
 }
 
-static term *written_operand(flow *f, term *t, size_t i) {
+term *flow_written_operand(flow *f, term *t, size_t i) {
   assert(i < flow_operand_count(t));
   if (t->operands[i]) return t->operands[i];
   const ir_op *op = t->value->op;
@@ -356,79 +240,19 @@ static term *written_operand(flow *f, term *t, size_t i) {
   return t->operands[i];
 }
 
-// Constants.
-
-// What some terms are taken to be.
-typedef struct {
-  terms variables;
-  double number;
-} sample;
-
-static bool fold(flow *f, term *t, const sample *at, unsigned depth, uint64_t *bits);
-
-static bool fold_number(flow *f, term *t, const sample *at, unsigned depth, double *out) {
-  dtype type = t->value->type->scalar;
-  uint64_t bits = 0;
-  if (!fold(f, t, at, depth, &bits)) return false;
-  *out = dtype_is_float(type) ? scalar_to_float(type, bits) : (double)scalar_to_int(type, bits);
-  return true;
-}
-
-// Rounds the product by itself, which only a sample can afford.
-static bool fold_fused(flow *f, term *t, const sample *at, unsigned depth, uint64_t *bits) {
-  double a = 0, b = 0;
-  if (!at || !fold_number(f, written_operand(f, t, 0), at, depth, &a) ||
-      !fold_number(f, written_operand(f, t, 1), at, depth, &b))
-    return false;
-  *bits = scalar_from_float(t->value->type->scalar, t->op == IR_ARITH_ADDF ? a + b : a * b);
-  return true;
-}
-
-static bool fold(flow *f, term *t, const sample *at, unsigned depth, uint64_t *bits) {
-  for (size_t i = 0; at && i < at->variables.count; i++) {
-    if (at->variables.at[i] != t) continue;
-    *bits = scalar_from_float(t->value->type->scalar, at->number);
-    return true;
-  }
-  if (t->kind != TERM_APPLY || !depth)
-    return t->kind == TERM_CONSTANT && arith_constant_bits(t->value, bits);
-  const ir_op *op = t->value->op;
-  if (ir_is(op, IR_MATH_FMA)) return fold_fused(f, t, at, depth - 1, bits);
-  uint64_t operands[COUNT_OF(t->operands)] = {0};
-  for (size_t i = 0; i < op->operands.count; i++) {
-    term *operand = written_operand(f, t, i);
-    // The two differ by the float conversions that terms leave out.
-    dtype has = operand->value->type->scalar, wanted = ir_operand(op, i)->type->scalar;
-    if (!fold(f, operand, at, depth - 1, &operands[i])) return false;
-    if (dtype_is_float(wanted))
-      operands[i] = scalar_from_float(wanted, scalar_to_float(has, operands[i]));
-  }
-  return op->def->evaluate(op, operands, bits);
-}
-
-bool flow_number(flow *f, term *t, double *out) { return fold_number(f, t, NULL, FOLD_DEPTH, out); }
-
-bool flow_sample(flow *f, term *t, terms variables, double number, double *out) {
-  return fold_number(f, t, &(sample){variables, number}, FLOW_SAMPLE_DEPTH, out);
-}
-
-bool flow_is_number(flow *f, term *t, double number) {
-  double found = 0;
-  return flow_number(f, t, &found) && found == number;
-}
-
 // The operand that a neutral op passes on, or NULL. JAX guards maxima and variances with these.
 static term *passed_operand(flow *f, term *t) {
   double condition = 0;
-  if (term_applies(t, IR_ARITH_SELECT) && flow_number(f, written_operand(f, t, 0), &condition))
-    return written_operand(f, t, condition != 0 ? 1 : 2);
+  if (term_applies(t, IR_ARITH_SELECT) && flow_number(f, flow_written_operand(f, t, 0), &condition))
+    return flow_written_operand(f, t, condition != 0 ? 1 : 2);
   for (size_t i = 0; term_is_maximum(t) && i < 2; i++)
-    if (flow_is_number(f, written_operand(f, t, i), -INFINITY)) return written_operand(f, t, 1 - i);
+    if (flow_is_number(f, flow_written_operand(f, t, i), -INFINITY))
+      return flow_written_operand(f, t, 1 - i);
   return NULL;
 }
 
 term *flow_operand(flow *f, term *t, size_t i) {
-  term *operand = written_operand(f, t, i);
+  term *operand = flow_written_operand(f, t, i);
   for (term *passed = passed_operand(f, operand); passed; passed = passed_operand(f, operand)) {
     operand->is_neutral = true;
     operand = passed;
@@ -437,8 +261,8 @@ term *flow_operand(flow *f, term *t, size_t i) {
 }
 
 term *flow_tensor(flow *f, ir_value *tensor) {
-  int_span at = no_axes(f, ir_rank(tensor));
-  for (size_t dim = 0; dim < at.count; dim++) at.at[dim] = new_axis(f);
+  int_span at = flow_no_axes(f, ir_rank(tensor));
+  for (size_t dim = 0; dim < at.count; dim++) at.at[dim] = flow_new_axis(f);
   return resolve(f, NULL, tensor, NULL, at);
 }
 
@@ -453,7 +277,7 @@ static axis_set axes_within(flow *f, term *t, unsigned depth) {
   if (t->kind != TERM_APPLY || !depth || !flow_take_step(f)) return axis_set_of(t->at);
   axis_set axes = 0;
   for (size_t i = 0; i < flow_operand_count(t); i++)
-    axes |= axes_within(f, written_operand(f, t, i), depth - 1);
+    axes |= axes_within(f, flow_written_operand(f, t, i), depth - 1);
   // An operand behind a reshape has other names for the term's own axes.
   return axis_set_of(t->at) & flow_related(f, axes);
 }
@@ -473,7 +297,8 @@ syms flow_extents(flow *f, const term *reduce) {
 
 axis_set flow_fresh_axes(flow *f, const term *reduce) {
   axis_set axes = 0;
-  for (size_t count = flow_extents(f, reduce).count; count; count--) axes |= axis_bit(new_axis(f));
+  for (size_t count = flow_extents(f, reduce).count; count; count--)
+    axes |= axis_bit(flow_new_axis(f));
   return axes;
 }
 

@@ -1,5 +1,5 @@
-// moments.c: see moments.h.
-#include "matchers/moments.h"
+// moments.c: recognizes a sum divided by its count, which may be dynamic, and a square.
+#include "matchers/flow/moments.h"
 
 #include "core/analysis/bounds.h"
 

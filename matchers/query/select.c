@@ -1,14 +1,16 @@
-// query_select.c: the methods that pick ops out of a handle, combine handles and apply matchers.
-#include "matchers/query.h"
+// select.c: the methods that pick ops out of a handle, combine handles and apply matchers.
+#include "core/interp/visible.h"
+#include "matchers/graph.h"
+#include "matchers/query/query.h"
 
 #define WHAT_DOC "An op name, a matcher, or a function that takes a handle to one op."
 
 static kiln_status find(entry_call *call) {
   ir_ops nested = {0}, found;
   for (size_t i = 0; i < call->subject.count; i++)
-    VEC_APPEND(call->scratch, nested, match_visible_ops(call->ctx, call->subject.at[i]));
+    VEC_APPEND(call->scratch, nested, visible_ops(call->ctx, call->subject.at[i]));
   if (call->subject.count > 1) return query_return_matching(call, nested, call->args[0]);
-  TRY(matcher_filter(call->ctx, call->args[0], nested, &found));
+  TRY(query_filter(call, call->args[0], nested, &found));
   entry_return_ops(call, found);
   return KILN_OK;
 }
@@ -28,7 +30,7 @@ const registry_entry query_find_entry = {
 
 static kiln_status filter(entry_call *call) {
   ir_ops kept;
-  TRY(matcher_filter(call->ctx, call->args[0], call->subject, &kept));
+  TRY(query_filter(call, call->args[0], call->subject, &kept));
   entry_return_ops(call, kept);
   return KILN_OK;
 }
@@ -46,7 +48,7 @@ const registry_entry query_filter_entry = {
 
 static kiln_status is(entry_call *call) {
   ir_ops kept;
-  TRY(matcher_filter(call->ctx, call->args[0], call->subject, &kept));
+  TRY(query_filter(call, call->args[0], call->subject, &kept));
   entry_return(call, datum_bool(kept.count && kept.count == call->subject.count));
   return KILN_OK;
 }
@@ -68,7 +70,7 @@ static kiln_status unite(entry_call *call) {
   all.capacity = 0;
   for (size_t i = 0; i < call->args[0].items.count; i++)
     VEC_APPEND(call->scratch, all, call->args[0].items.at[i].ops);
-  entry_return_ops(call, query_distinct(call->ctx, all));
+  entry_return_ops(call, all);
   return KILN_OK;
 }
 
@@ -84,9 +86,7 @@ const registry_entry query_union_entry = {
 };
 
 static kiln_status contains(entry_call *call) {
-  ptr_map held = {0};
-  for (size_t i = 0; i < call->subject.count; i++)
-    ptr_map_put(call->scratch, &held, call->subject.at[i], call->subject.at[i]);
+  ptr_map held = query_subject_set(call);
   ir_ops others = call->args[0].ops;
   bool all = others.count > 0;
   for (size_t i = 0; all && i < others.count; i++) {
@@ -134,9 +134,7 @@ static datum capture_table(ir_context *ctx, datum_fields captures) {
   }
   for (size_t i = 0; i < table.fields.count; i++) {
     datum *handle = &table.fields.at[i].value;
-    if (handle->kind != DATUM_OPS) continue;
-    handle->ops = query_distinct(ctx, handle->ops);
-    ir_sort_in_program_order(handle->ops);
+    if (handle->kind == DATUM_OPS) handle->ops = graph_in_order(ctx, handle->ops);
   }
   return table;
 }

@@ -1,6 +1,6 @@
-// query_navigate.c: the methods that lead from ops and values to their neighbours.
+// navigate.c: the methods that lead from ops and values to their neighbours.
 #include "matchers/graph.h"
-#include "matchers/query.h"
+#include "matchers/query/query.h"
 
 #define KEEP_DOC "Keeps only the ops that this name, matcher or predicate takes."
 #define LOOKS_THROUGH                                                                              \
@@ -57,11 +57,11 @@ static ir_values subject_values(entry_call *call, values_of *values) {
 
 // Returns those of `ops` that the handle does not hold itself.
 static kiln_status return_others(entry_call *call, ir_ops ops) {
-  ir_ops all = VEC_COPY(call->scratch, call->subject);
-  VEC_APPEND(call->scratch, all, ops);
-  all = query_distinct(call->ctx, all);
-  size_t own = call->subject.count;
-  return query_return_matching(call, SPAN_PART(all, own, all.count - own), call->args[0]);
+  ptr_map held = query_subject_set(call);
+  ir_ops others = {0};
+  for (size_t i = 0; i < ops.count; i++)
+    if (!ptr_map_get(&held, ops.at[i])) VEC_PUSH(call->scratch, others, ops.at[i]);
+  return query_return_matching(call, others, call->args[0]);
 }
 
 static kiln_status producers(entry_call *call) {

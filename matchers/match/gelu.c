@@ -1,7 +1,7 @@
 // gelu.c: recognizes `x * (1 + erf(x / sqrt(2))) / 2`, and its approximation by tanh.
 // Exporters bracket these in many ways, and some spell the erf out as polynomials. So it goes by
 // values: the expression must be a function of one term, and agree with a GELU on samples.
-#include "matchers/flow.h"
+#include "matchers/flow/flow.h"
 
 #include <math.h>
 

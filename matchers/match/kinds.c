@@ -1,8 +1,10 @@
 // kinds.c: the ready-made matchers for kinds of structured op, whatever their names.
 #include "matchers/contraction.h"
 #include "matchers/convolution.h"
+#include "matchers/copy.h"
 #include "matchers/graph.h"
 #include "matchers/matcher.h"
+#include "matchers/narrow_product.h"
 
 static bool test_structured(const matcher *self, match_state *state, ir_op *op) {
   (void)self;
@@ -65,6 +67,25 @@ const registry_entry match_elementwise_entry = {
     RETURNS_MATCHER,
     .example = "local epilogue = matmul:consumers(kiln.match.elementwise())",
     .apply = make_elementwise,
+};
+
+static bool test_copy(const matcher *self, match_state *state, ir_op *op) {
+  (void)self;
+  if (!match_structured(state, op)) return false;
+  return copy_analyze(op) || MATCH_FAIL(state, op, "does not just move the elements of one input");
+}
+
+static kiln_status make_copy(entry_call *call) { return matcher_return(call, test_copy, NULL); }
+
+const registry_entry match_copy_entry = {
+    .name = "match.copy",
+    .kind = ENTRY_FUNCTION,
+    .group = "Matchers",
+    .doc = "Takes an elementwise op that only moves the elements of its one input: a copy, "
+           "transpose or broadcast, named or not.",
+    RETURNS_MATCHER,
+    .example = "matmul:fuse_elementwise({ only = kiln.match.copy() })",
+    .apply = make_copy,
 };
 
 // Whether `op` writes one value everywhere, as `linalg.fill` does.
@@ -148,6 +169,28 @@ const registry_entry match_contraction_entry = {
     RETURNS_MATCHER,
     .example = "func:find(kiln.match.contraction()):tile({ m = 8, n = 32 })",
     .apply = make_contraction,
+};
+
+static bool test_quantized_product(const matcher *self, match_state *state, ir_op *op) {
+  (void)self;
+  return match_structured(state, op) &&
+         (narrow_product_is_quantized(op) ||
+          MATCH_FAIL(state, op, "does not sum products of two inputs with a zero point"));
+}
+
+static kiln_status make_quantized_product(entry_call *call) {
+  return matcher_return(call, test_quantized_product, NULL);
+}
+
+const registry_entry match_quantized_product_entry = {
+    .name = "match.quantized_product",
+    .kind = ENTRY_FUNCTION,
+    .group = "Matchers",
+    .doc = "Takes a sum of products of two integer inputs, one or both less a zero point that is "
+           "the same for all terms, as `linalg.quantized_matmul` is.",
+    RETURNS_MATCHER,
+    .example = "func:find(kiln.match.quantized_product()):use_dot_product()",
+    .apply = make_quantized_product,
 };
 
 static bool match_window(match_state *state, ir_op *op, bool pooling) {

@@ -1,7 +1,7 @@
 // softmax.h: the pattern `exp(x - max(x)) / sum(exp(x - max(x)))`, alone or within another.
 #pragma once
 
-#include "matchers/flow.h"
+#include "matchers/flow/flow.h"
 
 typedef struct {
   term *input;

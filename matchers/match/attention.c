@@ -1,6 +1,6 @@
 // attention.c: recognizes `softmax(query * key, scaled and masked) * value` from its last op.
 // The division by the softmax's sum may also come last, after the second contraction.
-#include "matchers/softmax.h"
+#include "matchers/match/softmax.h"
 
 // How many scales and masks may lie between the first contraction and the softmax.
 enum { MAX_ADJUSTMENTS = 6 };

@@ -1,5 +1,5 @@
 // softmax.c: recognizes a softmax from its last op.
-#include "matchers/softmax.h"
+#include "matchers/match/softmax.h"
 
 // Takes a maximum out of the exponent. One that is subtracted must be the right one: with another,
 // the op would still be a softmax of the difference, but not the one that a reader takes it for.

@@ -1,7 +1,7 @@
 // layer_norm.c: recognizes `(x - mean(x)) / sqrt(variance(x) + epsilon) * weight + bias` from its
 // last op. The epsilon, the weight and the bias may each be absent.
+#include "matchers/flow/moments.h"
 #include "matchers/graph.h"
-#include "matchers/moments.h"
 
 // How many ops that only move or convert the result are looked through for a weight or a bias.
 enum { MAX_MOVES = 4 };
