@@ -189,11 +189,11 @@ static interval at_corners(rewriter *rw, ir_op_kind kind, const interval *operan
   return search_corners(&(corner_search){rw, kind, operands, count, turns}, 0);
 }
 
-interval interval_add(rewriter *rw, interval a, interval b) {
+static interval add(rewriter *rw, interval a, interval b) {
   return end_by_end(rw, IR_ARITH_ADDF, a, b);
 }
 
-interval interval_multiply(rewriter *rw, interval a, interval b) {
+static interval multiply(rewriter *rw, interval a, interval b) {
   if (is_point(a) || a.low != b.low || a.high != b.high)
     return at_corners(rw, IR_ARITH_MULF, (interval[]){a, b}, 2);
   interval magnitude = at_corners(rw, IR_MATH_ABSF, &a, 1);
@@ -256,10 +256,10 @@ static interval float_function(rewriter *rw, const ir_op *op, const interval *x)
   switch (ir_kind(op)) {
   case IR_ARITH_EXTF:
   case IR_ARITH_TRUNCF: return x[0];
-  case IR_ARITH_ADDF: return interval_add(rw, x[0], x[1]);
+  case IR_ARITH_ADDF: return add(rw, x[0], x[1]);
   case IR_ARITH_SUBF: return end_by_end(rw, IR_ARITH_SUBF, x[0], (interval){x[1].high, x[1].low});
-  case IR_ARITH_MULF: return interval_multiply(rw, x[0], x[1]);
-  case IR_MATH_FMA: return interval_add(rw, interval_multiply(rw, x[0], x[1]), x[2]);
+  case IR_ARITH_MULF: return multiply(rw, x[0], x[1]);
+  case IR_MATH_FMA: return add(rw, multiply(rw, x[0], x[1]), x[2]);
   case IR_ARITH_DIVF: return divide(rw, x);
   // An end that is NaN must not be passed over.
   case IR_ARITH_MAXIMUMF:

@@ -31,7 +31,5 @@ interval interval_round(rewriter *rw, interval x, const ir_op *op, double unit);
 interval interval_stretch(rewriter *rw, interval x, ir_value *share);
 // Moves each end outwards by `margin`.
 interval interval_pad(rewriter *rw, interval x, ir_value *margin);
-interval interval_add(rewriter *rw, interval a, interval b);
-interval interval_multiply(rewriter *rw, interval a, interval b);
 // `x` where each of `given` holds just one value, and anything elsewhere.
 interval interval_if_known(rewriter *rw, interval x, const interval *given, size_t count);

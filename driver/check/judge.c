@@ -195,7 +195,14 @@ static kiln_status require_nans(trial *t, const host_tensor *ends, const host_te
   return status;
 }
 
-static kiln_status judge_widened(trial *t, schedule_prefix *schedule, const host_tensor *wide) {
+static kiln_status require_near(trial *t, const host_tensor *wide, double radius) {
+  return require_within(t, &(range){NULL, wide, radius}, t->got, t->in_order, "");
+}
+
+// `is_sole_test` if nothing else has looked at the suspects. They then do not pass just because the
+// schedule cannot run in `f64`.
+static kiln_status judge_widened(trial *t, schedule_prefix *schedule, const host_tensor *wide,
+                                 bool is_sole_test) {
   dispatch_judge *j = t->judge;
   range r = {.centre = wide};
   TRY(reference_for(t, REFERENCE_WIDE_BOUNDS, &r.ends));
@@ -206,6 +213,8 @@ static kiln_status judge_widened(trial *t, schedule_prefix *schedule, const host
   kiln_status status = KILN_OK;
   if (results.count && tensor_same_shape(&results.at[t->index], wide))
     status = require_within(t, &r, &results.at[t->index], wide, " even if both compute in f64");
+  else if (is_sole_test)
+    status = require_near(t, wide, estimate_radius(t, wide));
   host_tensors_destroy(&results);
   return status;
 }
@@ -220,9 +229,9 @@ static kiln_status judge_narrowed(trial *t, schedule_prefix *schedule) {
   TRY(reference_for(t, REFERENCE_WIDE, &wide));
   if (!wide) return convict(t, t->got, t->in_order, t->suspects, "");
   double radius = estimate_radius(t, wide) + NARROWED_SHARE * largest_distance(wide, NULL);
-  TRY(require_within(t, &(range){NULL, wide, radius}, t->got, t->in_order, ""));
-  return schedule && widen_matters(t->judge->source->func) ? judge_widened(t, schedule, wide)
-                                                           : KILN_OK;
+  TRY(require_near(t, wide, radius));
+  bool can_widen = schedule && widen_matters(t->judge->source->func);
+  return can_widen ? judge_widened(t, schedule, wide, false) : KILN_OK;
 }
 
 static kiln_status judge_rounding(trial *t, schedule_prefix *schedule) {
@@ -237,9 +246,10 @@ static kiln_status judge_rounding(trial *t, schedule_prefix *schedule) {
   if (!wide) return ends ? KILN_OK : convict(t, t->got, t->in_order, t->suspects, "");
   bool can_widen = schedule && widen_matters(t->judge->source->func);
   if (ends) TRY(require_nans(t, ends, wide));
-  if (!ends && !(reorders && can_widen))
-    TRY(require_within(t, &(range){NULL, wide, estimate_radius(t, wide)}, t->got, t->in_order, ""));
-  return can_widen ? judge_widened(t, schedule, wide) : KILN_OK;
+  // Without bounds, the error as written says little about that of another order.
+  bool is_sole_test = !ends && reorders && can_widen;
+  if (!ends && !is_sole_test) TRY(require_near(t, wide, estimate_radius(t, wide)));
+  return can_widen ? judge_widened(t, schedule, wide, is_sole_test) : KILN_OK;
 }
 
 static kiln_status judge_elements(trial *t, schedule_prefix *schedule) {

@@ -3,6 +3,7 @@
 #include "driver/check/program.h"
 
 #include "core/ops/func.h"
+#include "core/ops/linalg.h"
 #include "driver/check/finite.h"
 #include "driver/check/whole.h"
 
@@ -65,8 +66,28 @@ static void note_kiln_bug(diag_engine *diag, const char *evidence) {
   diag_note(diag, NULL, "%s, so this is a bug in kiln; please report it", evidence);
 }
 
+static bool is_undefined(const ir_value *tensor) {
+  while (tensor->op && ir_has_trait(tensor->op, IR_TRAIT_VIEW)) tensor = ir_operand(tensor->op, 0);
+  return ir_is(tensor->op, IR_TENSOR_EMPTY);
+}
+
+// A forgotten `linalg.fill` makes any two runs differ, and then no step is to blame.
+static bool note_undefined_read(diag_engine *diag, const ir_op *func) {
+  IR_WALK (op, func) {
+    for (size_t i = 0; linalg_is_structured(op) && i < op->operands.count; i++) {
+      if (!linalg_reads(op, i) || !is_undefined(ir_operand(op, i))) continue;
+      diag_note(diag, op->loc,
+                "this %s reads a tensor.empty, whose elements are undefined; fill that first",
+                op->def->name);
+      return true;
+    }
+  }
+  return false;
+}
+
 static kiln_status explain_mismatch(examiner *e, const host_tensor *arguments, bisection *culprit) {
   diag_engine *diag = e->judge.diag;
+  if (note_undefined_read(diag, e->judge.source->func)) return KILN_OK;
   TRY(bisect_schedule(&e->judge, e->schedule, arguments, judge_results, culprit));
   if (culprit->found) note_step(diag, culprit, "changes the result");
   if (culprit->found && !culprit->step.trusted) note_kiln_bug(diag, "kiln accepted that step");
@@ -185,6 +206,8 @@ static kiln_status judge_whole(checker *c, const whole_call *call) {
   const char *message = strbuf_finish(&why, &c->memory);
   if (status != KILN_MISMATCH) return status;
   diag_report(c->diag, DIAG_ERROR, c->func->loc, "%s", message);
+  for (size_t i = 0; i < c->dispatches.count; i++)
+    if (note_undefined_read(c->diag, c->dispatches.at[i]->source.func)) return status;
   if (culprit.found) note_step(c->diag, &culprit, "changes the result");
   if (culprit.found)
     diag_note(c->diag, NULL, "that step is in `graph`; each dispatch is right by itself");

@@ -193,6 +193,7 @@ static kiln_status load_model(session *s, const source_file **out) {
   TRY((path_has_suffix(path, ".so") ? file_map : file_read)(&s->files, &s->diag, path, NULL, out));
   if (!library_is_likely(*out)) return KILN_OK;
   TRY(library_note_read(&s->diag, *out, HOST_ARCH, &s->library));
+  file_drop_pages(&s->files, (*out)->text); // Or its weights would be in memory twice.
   if (!s->takes_library || str_equal(path, "-"))
     return diag_invalid(&s->diag, NULL,
                         "'%s' is a compiled library, which only 'kiln run' and 'kiln bench' take, "

@@ -41,14 +41,9 @@ static kiln_status advance(variant *v, const char *function, pipeline_phase last
   return pipeline_advance(v->program, last);
 }
 
-// A script's own refusal needs no name of a step in front of it.
 static const char *reason_in(const diag_engine *diag) {
-  static const char own[] = "refuse: ";
-  for (size_t i = 0; i < diag_count(diag); i++) {
-    const char *text = diag->messages.at[i].message;
-    if (diag->messages.at[i].severity == DIAG_ERROR)
-      return strncmp(text, own, strlen(own)) == 0 ? text + strlen(own) : text;
-  }
+  for (size_t i = 0; i < diag_count(diag); i++)
+    if (diag->messages.at[i].severity == DIAG_ERROR) return diag->messages.at[i].message;
   return "no reason is given";
 }
 

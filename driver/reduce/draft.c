@@ -67,7 +67,7 @@ ir_value *draft_add_argument(draft *d, const ir_type *type, host_tensor value) {
   return argument;
 }
 
-void draft_drop_argument(draft *d, ir_value *unused) {
+static void drop_argument(draft *d, ir_value *unused) {
   host_tensors rest = {0};
   for (size_t i = 0; i < d->bundle.inputs.count; i++)
     if (i != unused->index) VEC_PUSH(d->memory, rest, d->bundle.inputs.at[i]);
@@ -94,7 +94,7 @@ void draft_sweep(draft *d, ir_values values) {
   while (waiting.count) {
     ir_value *value = waiting.at[--waiting.count];
     if (value->uses) continue;
-    if (is_argument(d, value)) draft_drop_argument(d, value);
+    if (is_argument(d, value)) drop_argument(d, value);
     if (!value->op || value->op->erased) continue;
     ir_values inputs = ir_op_inputs(d->rw->ctx, value->op);
     if (rewriter_erase_if_dead(d->rw, value->op)) VEC_APPEND(d->memory, waiting, inputs);

@@ -52,7 +52,6 @@ host_tensor draft_tensor(draft *d, dtype type, int_span shape);
 
 // These keep the function's type and the inputs in step. `value` is ignored if there are no inputs.
 ir_value *draft_add_argument(draft *d, const ir_type *type, host_tensor value);
-void draft_drop_argument(draft *d, ir_value *unused);
 void draft_set_results(draft *d, ir_values results);
 // Erases whichever of the values' ops and arguments are unused, and so on upwards.
 void draft_sweep(draft *d, ir_values values);

@@ -119,8 +119,7 @@ static bool is_interrupted(const reducer *r) {
 static kiln_status run_test(reducer *r, arena *memory, const bundle *b, process_outcome *out) {
   const char *folder = arena_format(memory, "%s/candidate", r->options->scratch);
   *out = (process_outcome){0};
-  folder_remove(folder);
-  TRY(bundle_write(r->diag, b, folder));
+  TRY(bundle_write_scratch(r->diag, b, folder));
   const char *words[] = {"sh",
                          "-c",
                          arena_format(memory, "%s \"$1\"", r->options->test),

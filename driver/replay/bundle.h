@@ -57,6 +57,8 @@ digest bundle_digest(const bundle *b);
 // Makes `folder`, whose parent exists. A bundle that is there is replaced, and other files in it
 // are kept; any other folder must be empty.
 kiln_status bundle_write(diag_engine *diag, const bundle *b, const char *folder);
+// For one that nobody keeps: it erases what is at `folder`, and is neither atomic nor synced.
+kiln_status bundle_write_scratch(diag_engine *diag, const bundle *b, const char *folder);
 // Tells before any work is done whether `bundle_write` may take this folder.
 kiln_status bundle_check_place(diag_engine *diag, const char *folder);
 bool bundle_is_at(const char *folder);

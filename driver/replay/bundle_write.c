@@ -20,13 +20,14 @@ typedef struct {
   const char *staging; // Holds `fresh`, and `stale` while the two change places.
   const char *fresh, *stale;
   output_files files;
+  bool is_scratch;
 } writer;
 
 // Filling
 
 static void add_file(writer *w, const char *name, byte_span head, byte_span body) {
   const char *path = arena_format(&w->memory, "%s/%s", w->fresh, name);
-  VEC_PUSH(&w->memory, w->files, (output_file){path, head, body});
+  VEC_PUSH(&w->memory, w->files, (output_file){path, head, body, w->is_scratch});
 }
 
 static void add_text(writer *w, const char *name, const source_file *file) {
@@ -76,6 +77,14 @@ static kiln_status fill(writer *w, const bundle *b) {
   manifest_write(b, &layout, &manifest);
   add_file(w, BUNDLE_MANIFEST, (byte_span){0}, finish(w, &manifest));
   return output_write_all(w->diag, w->files);
+}
+
+kiln_status bundle_write_scratch(diag_engine *diag, const bundle *b, const char *folder) {
+  writer w = {diag, .fresh = folder, .is_scratch = true};
+  folder_remove(folder);
+  kiln_status status = fill(&w, b);
+  arena_destroy(&w.memory);
+  return status;
 }
 
 // Replacing

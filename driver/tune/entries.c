@@ -213,8 +213,15 @@ kiln_status writer_add(const tuning_writer *w, diag_engine *diag, const tuning_e
   return status;
 }
 
+// Not every file system can sync.
+static bool sync_file(int fd) {
+  return fdatasync(fd) == 0 || errno == EINVAL || errno == ENOSYS || errno == EOPNOTSUPP;
+}
+
 kiln_status writer_close(tuning_writer *w, diag_engine *diag) {
-  kiln_status status = w->path && w->fd >= 0 && close(w->fd) ? refuse_writing(w, diag) : KILN_OK;
+  if (!w->path || w->fd < 0) return KILN_OK;
+  kiln_status status = sync_file(w->fd) ? KILN_OK : refuse_writing(w, diag);
+  if (close(w->fd) != 0 && status == KILN_OK) status = refuse_writing(w, diag);
   *w = (tuning_writer){0};
   return status;
 }

@@ -17,7 +17,8 @@ static const double FINALIST_MARGIN = 1.1;
 static const double FINALS_SHARE = 0.07, LEAST_SLICE = 0.125;
 static const double FINALS_GRACE = 60; // Seconds.
 
-const char *params_as_flags(arena *memory, script_params values) {
+// For a shell: `--param=a=1 --param=b=2`.
+static const char *params_as_flags(arena *memory, script_params values) {
   strbuf text = {0};
   for (size_t i = 0; i < values.count; i++) {
     const char *flag = arena_format(memory, "--param=%s=%s", values.at[i].name, values.at[i].value);

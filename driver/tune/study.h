@@ -51,6 +51,3 @@ double study_time_to_conclude(const study *s);
 // They take up to `leisure` times as long as they need to.
 kiln_status study_conclude(study *s, double leisure);
 void study_destroy(study *s);
-
-// As flags for a shell: `--param=a=1 --param=b=2`.
-const char *params_as_flags(arena *memory, script_params values);

@@ -2,11 +2,9 @@
 #include "driver/cli/commands/table.h"
 
 #include "driver/cli/reports/timing.h"
-#include "driver/outputs.h"
 #include "driver/ship/ship.h"
 
 kiln_status command_compile(session *s) {
-  TRY(output_check_path(&s->diag, s->flags.output_path, NULL));
   TRY(session_open(s));
   if (s->flags.function) TRY(pipeline_choose(s->program, s->flags.function));
   double start = clock_seconds(), earlier = s->program->seconds;

@@ -3,7 +3,6 @@
 
 #include "driver/cli/process/blame.h"
 #include "driver/cli/reports/timing.h"
-#include "driver/outputs.h"
 
 static pipeline_phase phase_to_emit(emit_kind emit) {
   switch (emit) {
@@ -24,7 +23,6 @@ static bool is_done_already(const session *s, pipeline_phase phase) {
 
 kiln_status command_opt(session *s) {
   emit_kind emit = (emit_kind)s->flags.emit;
-  TRY(output_check_path(&s->diag, s->flags.output_path, NULL));
   TRY(session_open(s));
   pipeline *p = s->program;
   if (s->flags.function) TRY(pipeline_choose(p, s->flags.function));

@@ -7,6 +7,7 @@
 #include "driver/cli/process/supervisor.h"
 #include "driver/cli/process/watch.h"
 #include "driver/cli/reports/man_page.h"
+#include "driver/outputs.h"
 
 static kiln_status command_help(session *s);
 
@@ -90,6 +91,8 @@ static kiln_status refuse_command(diag_engine *diag, const char *name) {
 }
 
 static kiln_status start_command(session *s, const command_def *command) {
+  bool writes_folder = command->kind == COMMAND_REDUCE;
+  if (!writes_folder) TRY(output_check_path(&s->diag, s->flags.output_path, NULL));
   if (s->flags.watch) TRY(watch_start(s));
   if (command->kind == COMMAND_REPLAY && s->flags.timeout == NOT_GIVEN)
     s->flags.timeout = bundle_timeout(s->flags.operand);

@@ -4,7 +4,6 @@
 
 #include "core/ops/func.h"
 #include "driver/cli/call.h"
-#include "driver/outputs.h"
 #include "driver/trace/timing.h"
 
 #include <stdio.h>
@@ -19,13 +18,6 @@ typedef struct {
   call call;
   dispatch_samples samples;
 } tracing;
-
-static kiln_status check_output(session *s) {
-  const settings *flags = &s->flags;
-  if (str_equal(flags->output_path, "-") && isatty(STDOUT_FILENO))
-    return diag_invalid(&s->diag, NULL, "'kiln trace' writes a web page; give -o FILE.html");
-  return output_check_path(&s->diag, flags->output_path, NULL);
-}
 
 static kiln_status open_program(tracing *t) {
   session *s = t->session;
@@ -83,7 +75,8 @@ static kiln_status record(tracing *t) {
 }
 
 kiln_status command_trace(session *s) {
-  TRY(check_output(s));
+  if (str_equal(s->flags.output_path, "-") && isatty(STDOUT_FILENO))
+    return diag_invalid(&s->diag, NULL, "'kiln trace' writes a web page; give -o FILE.html");
   text_options text = session_text_options(s);
   if (!text.elide_constants) text.elide_constants = SHOWN_ELEMENTS;
   ir_context *states = s->flags.time ? ir_context_create(&s->diag) : NULL;

@@ -4,7 +4,6 @@
 #include "driver/cli/call.h"
 #include "driver/cli/process/interrupt.h"
 #include "driver/cli/reports/report.h"
-#include "driver/outputs.h"
 #include "driver/tune/tuner.h"
 
 #include <math.h>
@@ -34,7 +33,7 @@ static kiln_status check_output(session *s) {
       (stat(flags->output_path, &about) == 0 && !S_ISREG(about.st_mode)))
     return diag_invalid(&s->diag, NULL,
                         "'kiln tune' needs -o FILE, which it adds to and resumes from");
-  return output_check_path(&s->diag, flags->output_path, NULL);
+  return KILN_OK;
 }
 
 static kiln_status read_earlier(tuning_run *t, const char *path) {

@@ -50,6 +50,12 @@ static kiln_status read_text(flag_parser *p, const flag_def *flag, const char *t
   return KILN_OK;
 }
 
+// Messages spell a function with its `@`.
+static kiln_status read_function(flag_parser *p, const flag_def *flag, const char *text,
+                                 void *field) {
+  return read_text(p, flag, text + (*text == '@'), field);
+}
+
 static kiln_status read_script(flag_parser *p, const flag_def *flag, const char *text,
                                void *field) {
   VEC_PUSH(p->memory, p->out->scripts, text);
@@ -188,7 +194,7 @@ const flag_def flag_table[] = {
     {"param", SCHEDULING, read_param, AT(params), "NAME=VALUE", "sets a `kiln.param`"},
     {"tuning", SCHEDULING, read_text, AT(tuning), "FILE",
      "sets each dispatch's parameters to what `kiln tune` has found"},
-    {"function", SCHEDULING | RUNNER, read_text, AT(function), "NAME", "the public function to work on"},
+    {"function", SCHEDULING | RUNNER, read_function, AT(function), "NAME", "the public function to work on"},
     {"target", SCHEDULING, read_choice, AT(engine), "NAME",
      "`cpu` (default), `cuda`, its simulator `cuda-sim`, or the evaluator `ref`", .choices = engines},
     {"cpu", SCHEDULING, read_text, AT(cpu), "NAME", "as LLVM calls it (default: this machine's)"},

@@ -15,6 +15,7 @@ static kiln_status find_function(session *s, call *c) {
   const source_file *file;
   TRY(file_map(&s->files, &s->diag, path, NULL, &file));
   TRY(library_note_read(&s->diag, file, HOST_ARCH, &s->library));
+  file_drop_pages(&s->files, file->text); // Or its weights would be in memory twice.
   s->target.cpu = s->library.cpu;
   source_file text = {path, s->library.signatures, strlen(s->library.signatures)};
   ir_op *module, *func;
