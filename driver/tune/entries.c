@@ -181,10 +181,17 @@ static json_t *texts_json(script_params list) {
   return object;
 }
 
+// NULL for a search that is not shared.
+static json_t *shard_json(tuning_shard shard) {
+  if (shard.count <= 1) return NULL;
+  return json_pack("[II]", (json_int_t)shard.number, (json_int_t)shard.count);
+}
+
 static json_t *entry_json(const tuning_entry *e) {
   bool is_timed = e->status == TRIAL_OK;
   // clang-format off
-  return json_pack("{s:i, s:s, s:o*, s:o, s:s*, s:o*, s:o*, s:o*, s:s, s:s, s:o, s:{s:s, s:s, s:b}, s:I, s:o*}",
+  return json_pack(
+      "{s:i, s:s, s:o*, s:o, s:s*, s:o*, s:o*, s:o*, s:s, s:s, s:o, s:{s:s, s:s, s:b}, s:I, s:o*}",
       "version", TUNING_VERSION,
       "kind", e->is_winner ? "winner" : "trial",
       "name", json_string(e->name),
@@ -198,7 +205,7 @@ static json_t *entry_json(const tuning_entry *e) {
       "modules", texts_json(e->modules),
       "target", "kind", e->kind, "cpu", e->cpu, "exact", e->exact,
       "threads", (json_int_t)e->threads,
-      "shard", e->shard.count > 1 ? json_pack("[II]", (json_int_t)e->shard.number, (json_int_t)e->shard.count) : NULL);
+      "shard", shard_json(e->shard));
   // clang-format on
 }
 
