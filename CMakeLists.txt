@@ -4,6 +4,7 @@ project(kiln VERSION 0.1.0 DESCRIPTION "A tensor compiler whose schedules are Lu
 
 set(KILN_SANITIZE "" CACHE STRING "Sanitizers: `address,undefined` or `thread`")
 option(KILN_FUZZ "Instrument for libFuzzer, which needs Clang; see test/README.md")
+option(KILN_COVERAGE "Count the lines that run, which needs Clang; see test/README.md")
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
@@ -28,6 +29,12 @@ endif()
 if(KILN_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link -O1 -gline-tables-only)
   add_link_options(-fsanitize=fuzzer-no-link)
+endif()
+if(KILN_COVERAGE)
+  # The counters live in a mapped file, so a child process that is killed or calls _exit counts too.
+  add_compile_options(-fprofile-instr-generate -fcoverage-mapping -fprofile-continuous -O1
+                      "SHELL:-mllvm -enable-single-byte-coverage")
+  add_link_options(-fprofile-instr-generate -fprofile-continuous)
 endif()
 
 include(cmake/Dependencies.cmake)

@@ -33,5 +33,8 @@ if shutil.which("ptxas"):
     config.available_features.add("ptxas")
 if lit_config.params.get("full"):
     config.available_features.add("full")
-if "KILN_SANITIZE:STRING=\n" not in (build / "CMakeCache.txt").read_text():
+options = (build / "CMakeCache.txt").read_text()
+if "KILN_SANITIZE:STRING=\n" not in options:
     config.available_features.add("sanitized")
+if "KILN_COVERAGE:BOOL=ON" in options:
+    config.environment["LLVM_PROFILE_FILE"] = str(build / "counts" / "%c%m.profraw")

@@ -38,10 +38,16 @@ static int fail(void) {
   return refuse(ENOSPC);
 }
 
+// The counters of a coverage build are on a sound disk too.
+static bool holds_counters(const char *path) { return strstr(path, ".profraw"); }
+
 static bool is_written_file(int fd) {
   struct stat about;
+  char link[32], path[4096] = "";
+  snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
   return fstat(fd, &about) == 0 && S_ISREG(about.st_mode) &&
-         (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY;
+         (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY &&
+         (readlink(link, path, sizeof path - 1) < 0 || !holds_counters(path));
 }
 
 // By inode, since a file gets its name late.
@@ -94,7 +100,8 @@ int open(const char *path, int flags, ...) {
   int mode = makes ? va_arg(rest, int) : 0;
   va_end(rest);
   if (is_unnamed && is_plain) return refuse(EOPNOTSUPP);
-  return makes && is_due() ? fail() : syscall(SYS_openat, AT_FDCWD, path, flags, mode);
+  if (makes && !holds_counters(path) && is_due()) return fail();
+  return syscall(SYS_openat, AT_FDCWD, path, flags, mode);
 }
 
 int mkdir(const char *path, mode_t mode) {
