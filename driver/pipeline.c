@@ -4,6 +4,7 @@
 #include "core/import/import.h"
 #include "core/ir/verify.h"
 #include "core/ops/func.h"
+#include "core/support/suggest.h"
 #include "core/text/text.h"
 #include "driver/choose.h"
 #include "driver/dispatch/buffer_uses.h"
@@ -61,7 +62,7 @@ static script_options script_of(pipeline *p) {
                           .user = options->observer.user,
                           .report = &p->report,
                           .viewer = options->observer.viewer,
-                          .lists_params = options->lists_params};
+                          .lists_params = options->lists_params || options->param_count};
 }
 
 static kiln_status partition_function(pipeline *p, const script_options *graph, ir_op *func) {
@@ -165,12 +166,27 @@ static kiln_status run_phase(pipeline *p, pipeline_phase phase) {
   return end_phase(p, phase, seconds);
 }
 
+static void offer_asks(suggestion *nearest, script_asks asks) {
+  for (size_t i = 0; i < asks.count; i++) suggestion_offer(nearest, asks.at[i].name);
+}
+
+static kiln_status refuse_param(const pipeline *p, const char *name) {
+  suggestion nearest = {.wanted = name};
+  offer_asks(&nearest, p->report.asks);
+  for (size_t i = 0; i < p->batch.dispatches.count; i++) {
+    const dispatch_outcome *outcome = p->batch.dispatches.at[i]->outcome;
+    if (outcome) offer_asks(&nearest, outcome->report.asks);
+  }
+  const char *hint =
+      nearest.best ? arena_format(p->ctx->memory, "; did you mean '%s'?", nearest.best) : "";
+  return diag_invalid(p->ctx->diag, NULL,
+                      "--param sets '%s', but no script asked for it with kiln.param%s", name,
+                      hint);
+}
+
 static kiln_status check_params(const pipeline *p) {
   for (size_t i = 0; i < p->options.param_count; i++)
-    if (!p->options.params[i].used)
-      return diag_invalid(p->ctx->diag, NULL,
-                          "--param sets '%s', but no script asked for it with kiln.param",
-                          p->options.params[i].name);
+    if (!p->options.params[i].used) return refuse_param(p, p->options.params[i].name);
   return KILN_OK;
 }
 

@@ -44,7 +44,7 @@ typedef struct {
   // If `stops`, the script of each dispatch ends after this step. These bypass the cache.
   size_t last_step;
   bool stops;
-  bool lists_params; // As in `script_options`. A cached outcome has no such list.
+  bool lists_params; // As in `script_options`. A cached outcome has at most the names.
   fault_list faults;
   pipeline_observer observer;
 } pipeline_options;

@@ -196,6 +196,8 @@ static void write_outcome(strbuf *r, const dispatch_recipe *recipe, const dispat
   record_text(r, o->report.fallback);
   record_word(r, o->scalar_op);
   for (size_t i = 0; i < recipe->script.param_count; i++) record_word(r, o->params[i].used);
+  for (size_t i = 0; i < o->report.asks.count; i++) record_text(r, o->report.asks.at[i].name);
+  record_text(r, NULL);
   write_kernel(r, o);
   arena_destroy(&memory);
 }
@@ -211,6 +213,8 @@ static bool read_outcome(record_reader *r, ir_ops ops, const dispatch_recipe *re
   o->report.fallback = record_read_text(r);
   o->scalar_op = read_below(r, ops.count + 1);
   for (size_t i = 0; i < recipe->script.param_count; i++) o->params[i].used = record_read_word(r);
+  for (const char *name; (name = record_read_text(r));)
+    VEC_PUSH(&o->diag.memory, o->report.asks, (script_ask){name});
   read_kernel(r, ops, o);
   return !r->failed && r->at == r->end;
 }
