@@ -50,7 +50,7 @@ const host_dispatch *calls_callee(const call_table *t, const ir_op *op) {
 
 static bool is_constant_call(const call_table *t, const ir_op *op) {
   const host_dispatch *d = calls_callee(t, op);
-  return d && ir_op_attr(d->func, "kiln.constant");
+  return d && ir_op_attr(d->func, FUNC_CONSTANT);
 }
 
 // Constant calls outside all regions run until one call of the program succeeds, so they need not

@@ -213,10 +213,8 @@ static LLVMValueRef constant_row(emitter *e, const ir_attr *value, size_t row, u
 }
 
 // Poison becomes zero, so that a spare lane is an ordinary value.
-static kiln_status emit_constant(emitter *e, const ir_op *op) {
+static void emit_constant(emitter *e, const ir_op *op) {
   const ir_type *type = ir_result(op)->type;
-  if (ir_is_memref(type))
-    return diag_error(e->ctx->diag, op->loc, "cannot compile '%s' of a memref", op->def->name);
   llvm_values rows = VEC_NEW(e->memory, llvm_values, rows_count(type->shape));
   unsigned lanes = rows_lanes(type->shape);
   for (size_t i = 0; i < rows.count; i++)
@@ -224,14 +222,13 @@ static kiln_status emit_constant(emitter *e, const ir_op *op) {
                      ? LLVMConstNull(row_type(row_element_type(e, type->scalar), lanes))
                      : constant_row(e, ir_op_attr(op, "value"), i, lanes);
   emit_bind_rows(e, ir_result(op), rows);
-  return KILN_OK;
 }
 
 kiln_status emit_op(emitter *e, const ir_op *op) {
   ir_op_kind kind = ir_kind(op);
   switch (kind) {
   case IR_ARITH_CONSTANT:
-  case IR_UB_POISON: return emit_constant(e, op);
+  case IR_UB_POISON: emit_constant(e, op); return KILN_OK;
   case IR_CF_ASSERT: emit_assert(e, op); return KILN_OK;
   case IR_UTIL_OPTIMIZATION_BARRIER:
     for (size_t i = 0; i < op->results.count; i++)

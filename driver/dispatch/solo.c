@@ -20,12 +20,6 @@ kiln_status solo_load(diag_engine *diag, const dispatch_source *source, const ke
   return cpu_program_load(out->ctx, target, plan, threads, &out->program);
 }
 
-void solo_destroy(solo *s) {
-  cpu_program_destroy(s->program);
-  if (s->ctx) ir_context_destroy(s->ctx);
-  *s = (solo){0};
-}
-
 kiln_status solo_call(solo *s, double *seconds) {
   double start = clock_seconds();
   kiln_status status = cpu_program_call(s->program, s->arguments, s->results, NULL);

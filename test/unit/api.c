@@ -193,6 +193,10 @@ START_TEST(bad_calls_are_refused_and_leave_the_program_usable) {
   expect_refusal(program, floats(x.data, 2, SHAPE(INT64_MAX, 2)), "is too large");
   x.dtype.code = kDLInt;
   expect_refusal(program, x, "but the call has 2x2xi32");
+  x.dtype = (DLDataType){KILN_DL_BOOL, 8, 1};
+  expect_refusal(program, x, "but the call has 2x2xi1");
+  x.dtype.code = 99;
+  expect_refusal(program, x, "but the call has 2x2x(type code 99)");
   x.dtype.lanes = 4;
   expect_refusal(program, x, "lanes are not 1");
   x.device.device_type = kDLCUDA;
@@ -258,6 +262,50 @@ START_TEST(errors_are_rendered_and_leave_the_context_usable) {
     CONTAINS(kiln_context_message(context), bad[i][2]);
   }
   kiln_program_destroy(finish(context));
+}
+END_TEST
+
+START_TEST(null_is_refused_or_ignored) {
+  kiln_program *program = NULL;
+  ck_assert_int_eq(kiln_context_create(NULL), KILN_INVALID);
+  ck_assert_int_eq(kiln_context_compile(NULL, &program), KILN_INVALID);
+  ck_assert_int_eq(kiln_program_call(NULL, "f", NULL, 0, NULL, 0), KILN_INVALID);
+  ck_assert_int_eq(kiln_program_set(NULL, "threads", "1"), KILN_INVALID);
+  ck_assert_int_eq(kiln_program_take(NULL, 0, NULL), KILN_INVALID);
+  CONTAINS(kiln_context_message(NULL), "out of memory");
+  kiln_context_destroy(NULL);
+
+  kiln_context *context = context_of(model);
+  ck_assert_int_eq(kiln_context_set(context, NULL, "1"), KILN_INVALID);
+  ck_assert_int_eq(kiln_context_compile(context, NULL), KILN_INVALID);
+  ck_assert_int_eq(kiln_context_save(context, NULL), KILN_INVALID);
+  kiln_context_destroy(context);
+}
+END_TEST
+
+START_TEST(an_option_can_be_changed_and_restored) {
+  static const char *const options[][2] = {{"cpu", "aarch64"}, {"target", "cuda"}, {"jobs", "2"},
+                                           {"allow", "tf32"},  {"exact", "true"},  {"name", "m"}};
+  kiln_context *context = context_of("func.func @only(%x: i12) -> i12 { return %x : i12 }");
+  for (size_t i = 0; i < sizeof options / sizeof *options; i++) {
+    OK(kiln_context_set(context, options[i][0], options[i][1]));
+    OK(kiln_context_set(context, options[i][0], NULL));
+  }
+  const char *script =
+      "return function(_, target) print(require('kiln').param('n', { 1 }), target.exact) end";
+  OK(kiln_context_schedule(context, "s.lua", script, strlen(script)));
+  OK(kiln_context_set(context, "param", "n=2"));
+  OK(kiln_context_set(context, "param", "n=3"));
+  kiln_program *program;
+  OK(kiln_context_compile(context, &program));
+  ck_assert_str_eq(kiln_context_message(context), "3\tfalse\n");
+  kiln_context_destroy(context);
+
+  OK(kiln_program_set(program, "threads", NULL));
+  DLTensor x = {&(uint16_t){0xf123}, {kDLCPU, 0}, 0, {kDLInt, 16, 1}};
+  OK(kiln_program_call(program, NULL, &x, 1, &x, 1));
+  ck_assert_int_eq(*(uint16_t *)x.data, 0x123);
+  kiln_program_destroy(program);
 }
 END_TEST
 
