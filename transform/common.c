@@ -125,6 +125,26 @@ bool explains_an_assert(const ir_op *op) {
   return false;
 }
 
+const char *plain_assert_message(arena *scratch, const ir_op *check) {
+  const char *message = ir_op_text(check, "msg");
+  const ir_op *comparison = ir_operand(check, 0)->op;
+  if (!ir_op_attr(check, ASSERT_FORMAT) || !ir_is(comparison, IR_ARITH_CMPI)) return message;
+  strbuf text = {0};
+  for (const char *at = message; *at; at++) {
+    if (at[0] != '{' || (at[1] != '0' && at[1] != '1') || at[2] != '}') {
+      strbuf_putc(&text, *at);
+      continue;
+    }
+    int64_t constant;
+    if (arith_constant_int(ir_operand(comparison, at[1] == '1'), &constant))
+      strbuf_printf(&text, "%" PRId64, constant);
+    else
+      strbuf_putc(&text, '?');
+    at += 2;
+  }
+  return strbuf_finish(&text, scratch);
+}
+
 bool can_be_masked(const ir_op *op) {
   for (const ir_op *inner = op; inner; inner = ir_walk_next(inner, op)) {
     if (inner->regions.count && !ir_is(inner, IR_SCF_IF)) return false;

@@ -33,6 +33,9 @@ bool is_bookkeeping(const ir_op *op);
 bool is_in_named_body(const ir_op *op);
 // Whether a check shows the operands of this comparison when it fails.
 bool explains_an_assert(const ir_op *op);
+// The message of a `cf.assert` for a check that cannot show those operands: a `?` stands for each
+// that is no constant.
+const char *plain_assert_message(arena *scratch, const ir_op *check);
 // Whether an op of a body can run on made-up values once its divisors, indices and checks are
 // masked. A loop may never end on them, and a slice may leave its tensor.
 bool can_be_masked(const ir_op *op);

@@ -81,12 +81,12 @@ static void guard_traps(const guard *p) {
     ir_op *op = body.at[i];
     if (op->regions.count || !bounds_may_trap(rw->ctx, op)) continue;
     if (ir_is(op, IR_CF_ASSERT)) {
-      guard_operand(rw, op, 0, real, 1);
+      const char *message = plain_assert_message(rw->scratch, op);
+      rewriter_set_attr(rw, op, "msg", ir_attr_string(rw->ctx, message));
       rewriter_set_attr(rw, op, ASSERT_FORMAT, NULL);
+      guard_operand(rw, op, 0, real, 1);
     } else if (ir_has_trait(op, IR_TRAIT_ELEMENTWISE)) {
       guard_operand(rw, op, 1, real, 1);
-    } else if (ir_op_attr(op, "map")) { // An affine op that divides by one of its operands.
-      for (size_t j = 0; j < op->operands.count; j++) guard_operand(rw, op, j, real, 1);
     } else {
       for (size_t j = 1 + ir_is(op, IR_TENSOR_INSERT); j < op->operands.count; j++)
         guard_operand(rw, op, j, real, 0);
@@ -94,15 +94,19 @@ static void guard_traps(const guard *p) {
   }
 }
 
-// Even index 0 may be out of range in a branch that no real trip takes.
+// An affine op may divide by any sum of its operands, and in a branch that no real trip takes even
+// index 0 may be out of range.
+static bool lacks_harmless_operands(const ir_op *op) {
+  return ir_op_attr(op, "map") ||
+         (ir_is(op, IR_TENSOR_EXTRACT) && !linalg_is_structured(ir_parent(op)) &&
+          ir_shape_count(ir_operand(op, 0)->type->shape) <= 0);
+}
+
 static bool needs_branch(ir_context *ctx, const ir_op *padded) {
-  IR_FOR_OPS (op, ir_body(padded)) {
+  IR_FOR_OPS (op, ir_body(padded))
     if (!can_be_masked(op)) return true;
-    IR_WALK (inner, op)
-      if (ir_is(inner, IR_TENSOR_EXTRACT) && bounds_may_trap(ctx, inner) &&
-          ir_shape_count(ir_operand(inner, 0)->type->shape) <= 0)
-        return true;
-  }
+  IR_WALK (op, padded)
+    if (lacks_harmless_operands(op) && bounds_may_trap(ctx, op)) return true;
   return false;
 }
 

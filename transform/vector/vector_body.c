@@ -91,7 +91,7 @@ static kiln_status vectorize_op(vectorizer *v, ir_op *op) {
   else if (ir_is(op, IR_SCF_IF))
     TRY(widen_if(v, op, &results));
   else if (ir_is(op, IR_CF_ASSERT))
-    vectorizer_assert(v, operands.at[0], ir_op_text(op, "msg"));
+    vectorizer_assert(v, operands.at[0], plain_assert_message(rw->scratch, op));
   else
     return diag_error(rw->diag, op->loc, "%s in the body has no vector form; leave this op scalar",
                       op->def->name);

@@ -4,6 +4,12 @@
 // RUN: exits 2 kiln opt %t/loop.mlir -e 'func:find("linalg.generic"):vectorize()' | FileCheck %s
 // CHECK: error: {{.*}}scf.while in the body has no vector form
 
+// A lane that does work still fails on a negative divisor, though the message cannot show it.
+// RUN: sed 's/constant 5 : index/constant -1 : index/' %t/divide.mlir > %t/negative.mlir
+// RUN: exits 2 kiln run %t/negative.mlir -e 'func:find("linalg.generic"):vectorize({ 8 })' | FileCheck %s --check-prefix=NEGATIVE
+// RUN: exits 2 kiln run %t/negative.mlir -e 'func:find("linalg.generic"):vectorize({ 8 })' --target=ref | FileCheck %s --check-prefix=NEGATIVE
+// NEGATIVE: error: a divisor of affine.apply is ?, but must be at least 1
+
 //--- divide.mlir
 #id = affine_map<(i) -> (i)>
 func.func @affdiv(%x: tensor<5xi64>) -> tensor<5xi64> {
