@@ -96,7 +96,6 @@ static ir_value *only_element(rewriter *rw, ir_value *tensor) {
 }
 
 static ir_value *or_nan(rewriter *rw, ir_value *flag, ir_value *value) {
-  if (!ir_holds_floats(value->type)) return flag;
   return arith_binary(rw, IR_ARITH_ORI, flag, arith_cmpf(rw, CMPF_UNO, value, value));
 }
 
