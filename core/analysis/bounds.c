@@ -48,20 +48,37 @@ static const sym *last_iv(prover *p, loop_range range) {
   return sym_plus(ctx, range.upper, lands ? -step : -1);
 }
 
+// The operands from `first` on. One that may have wrapped is an atom.
+static syms exact_operands(ir_context *ctx, const ir_op *op, size_t first) {
+  syms list = {0};
+  for (size_t i = first; i < op->operands.count; i++) {
+    const sym *exact = sym_of_exact(ctx, ir_operand(op, i));
+    VEC_PUSH(ctx->scratch, list,
+             exact ? exact : sym_of_atom(ctx, (sym_atom){SYM_VALUE, ir_operand(op, i)}));
+  }
+  return list;
+}
+
 // The values that `op` chooses among, or none.
 static syms choices_of(ir_context *ctx, const ir_op *op) {
-  if (ir_is(op, IR_ARITH_MINSI) || ir_is(op, IR_ARITH_MAXSI)) return sym_of_all(ctx, op->operands);
-  if (ir_is(op, IR_ARITH_SELECT)) return sym_of_all(ctx, SPAN_PART(op->operands, 1, 2));
-  if (!ir_is(op, IR_AFFINE_MIN) && !ir_is(op, IR_AFFINE_MAX)) return (syms){0};
-  return sym_choices(ctx, op);
+  switch (op ? ir_kind(op) : IR_OTHER) {
+  case IR_ARITH_MINSI:
+  case IR_ARITH_MAXSI: return exact_operands(ctx, op, 0);
+  case IR_ARITH_SELECT: return exact_operands(ctx, op, 1);
+  case IR_AFFINE_APPLY:
+  case IR_AFFINE_MIN:
+  case IR_AFFINE_MAX:
+    return sym_of_map(ctx, ir_op_attr(op, "map")->map, exact_operands(ctx, op, 0));
+  default: return (syms){0};
+  }
 }
 
 // Truncating and unsigned division of what is not negative are those of affine maps.
 static const sym *as_affine_division(prover *p, const ir_op *op) {
   int64_t divisor;
   if (!arith_constant_int(ir_operand(op, 1), &divisor) || divisor <= 0) return NULL;
-  const sym *dividend = sym_of(p->ctx, ir_operand(op, 0));
-  if (lowest(p, dividend) < 0) return NULL;
+  const sym *dividend = sym_of_exact(p->ctx, ir_operand(op, 0));
+  if (!dividend || lowest(p, dividend) < 0) return NULL;
   if (ir_is(op, IR_ARITH_CEILDIVUI)) return sym_ceildiv(p->ctx, dividend, divisor);
   bool is_quotient = ir_is(op, IR_ARITH_DIVSI) || ir_is(op, IR_ARITH_DIVUI);
   return (is_quotient ? sym_floordiv : sym_mod)(p->ctx, dividend, divisor);
@@ -143,10 +160,8 @@ static size_t last_term(const sym *s, position *out) {
 }
 
 static bool is_tame(const sym *s) {
-  for (size_t i = 0; i < s->terms.count; i++)
-    if (s->terms.at[i].coefficient > LARGEST_FACTOR || s->terms.at[i].coefficient < -LARGEST_FACTOR)
-      return false;
-  return s->constant <= LARGEST_CONSTANT && s->constant >= -LARGEST_CONSTANT;
+  return sym_coefficients_within(s, LARGEST_FACTOR) && s->constant <= LARGEST_CONSTANT &&
+         s->constant >= -LARGEST_CONSTANT;
 }
 
 static int64_t common_factor(const sym *s) {
@@ -291,7 +306,7 @@ static bool may_trap_itself(ir_context *ctx, const ir_op *op) {
   if (ir_is(op, IR_TENSOR_EXTRACT)) return !indices_fit(ctx, op, 0);
   if (ir_is(op, IR_TENSOR_INSERT)) return !indices_fit(ctx, op, 1);
   uint64_t divisor;
-  return !ir_has_trait(op, IR_TRAIT_ELEMENTWISE) || ir_is(op, IR_MATH_IPOWI) ||
+  return !ir_has_trait(op, IR_TRAIT_ELEMENTWISE) ||
          !arith_constant_bits(ir_operand(op, 1), &divisor) || divisor == 0;
 }
 

@@ -30,6 +30,13 @@ bool syms_equal(syms a, syms b) {
   return a.count == b.count;
 }
 
+bool sym_coefficients_within(const sym *s, int64_t magnitude) {
+  for (size_t i = 0; i < s->terms.count; i++)
+    if (s->terms.at[i].coefficient > magnitude || s->terms.at[i].coefficient < -magnitude)
+      return false;
+  return true;
+}
+
 static sym *with_room(ir_context *ctx, int64_t constant, size_t terms) {
   sym *s = arena_allocate(ctx->scratch, 1, sizeof *s + terms * sizeof(sym_term));
   s->constant = constant;

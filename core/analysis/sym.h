@@ -3,6 +3,9 @@
 // Reading one off a value looks through constants, `affine.apply`, linear arith ops and `dim`;
 // reading an extent looks through the ops that made the tensor. Every atom is defined wherever the
 // value that it was read from is, so a sym can be built at any place that value dominates.
+// Arith ops wrap, so a sym equals its value only modulo 2^64. Where that is not enough, under a
+// division, minimum or maximum, no op that may wrap is looked through. Sizes, offsets, loop bounds
+// and affine ops are taken not to wrap.
 #pragma once
 
 #include "core/ir/rewriter.h"
@@ -32,6 +35,8 @@ struct sym {
 
 const sym *sym_int(ir_context *ctx, int64_t value);
 const sym *sym_of(ir_context *ctx, ir_value *index);
+// NULL if the program's arithmetic may have wrapped on the way to the value.
+const sym *sym_of_exact(ir_context *ctx, ir_value *index);
 syms sym_of_all(ir_context *ctx, ir_values indices);
 syms sym_ints(ir_context *ctx, int_span values);
 // MLIR's split form of a list: each IR_DYNAMIC in `statics` stands for the next of `dynamics`.
@@ -42,6 +47,8 @@ const sym *sym_of_atom(ir_context *ctx, sym_atom atom);
 // `operands` are the dimensions, then the symbols of a map with `dims` dimensions. NULL if the
 // expression multiplies two variables or divides by anything but a positive constant.
 const sym *sym_of_affine(ir_context *ctx, const affine_expr *expr, size_t dims, syms operands);
+// All the results of a map; none if one of them is no sym, or is too large.
+syms sym_of_map(ir_context *ctx, const ir_map *map, syms operands);
 
 const sym *sym_add(ir_context *ctx, const sym *a, const sym *b);
 const sym *sym_sub(ir_context *ctx, const sym *a, const sym *b);
@@ -61,7 +68,8 @@ static inline bool sym_is(const sym *s, int64_t c) { return !s->terms.count && s
 static inline int64_t sym_static(const sym *s) { return s->terms.count ? IR_DYNAMIC : s->constant; }
 bool sym_equal(const sym *a, const sym *b);
 bool syms_equal(syms a, syms b);
-// What an `affine.min` or `affine.max` chooses among; empty if one of them is no sym.
+bool sym_coefficients_within(const sym *s, int64_t magnitude);
+// What an `affine.min` or `affine.max` chooses among; empty if one of them is no exact sym.
 syms sym_choices(ir_context *ctx, const ir_op *op);
 // Whether an atom is defined inside `op`.
 bool sym_varies_in(const sym *s, const ir_op *op);
