@@ -63,8 +63,22 @@ static void parse_func(parser *p, ir_op_state *state) {
     parse_op_error(p, "the body of a function must end with 'return'");
 }
 
-// JAX ends the functions that it passes to custom calls with its own dialect's return.
+// The custom form cannot tell a list of empty dictionaries from no list.
+static void drop_empty_dicts(parser *p, ir_op_state *state, const char *name, size_t count) {
+  const ir_attr *list = parse_find_attr(state, name);
+  if (!list || list->kind != IR_ATTR_ARRAY || list->items.count != count) return;
+  for (size_t i = 0; i < count; i++)
+    if (list->items.at[i]->kind != IR_ATTR_DICT || list->items.at[i]->entries.count) return;
+  parse_add_attr(p, state, name, NULL);
+}
+
 static void complete_func(parser *p, ir_op_state *state) {
+  const ir_attr *signature = parse_find_attr(state, "function_type");
+  if (signature && signature->kind == IR_ATTR_TYPE) {
+    drop_empty_dicts(p, state, "arg_attrs", signature->type->inputs.count);
+    drop_empty_dicts(p, state, "res_attrs", signature->type->results.count);
+  }
+  // JAX ends the functions that it passes to custom calls with its own dialect's return.
   ir_op *last = state->regions.count ? state->regions.at[0]->last : NULL;
   if (ir_has_trait(last, IR_TRAIT_SOURCE) && ir_has_trait(last, IR_TRAIT_TERMINATOR))
     last->def = ir_def_of(parse_context(p), IR_FUNC_RETURN);

@@ -57,3 +57,10 @@ func.func @large_constants_are_hexadecimal() {
   },
   external_resources: { mlir_reproducer: { pipeline: "builtin.module()", verify_each: true } }
 #-}
+
+// The custom form could not show these.
+// RUN: kiln opt %s -s none --print-generic | not grep -E "(arg|res)_attrs"
+func.func @empty_signature_attributes_are_dropped(%n: index)
+    attributes {arg_attrs = [{}], res_attrs = []} {
+  return
+}
