@@ -23,9 +23,7 @@ void boundary_store(emitter *e, LLVMValueRef slots, size_t first, llvm_values va
 
 // Checks
 
-bool boundary_is_check(const ir_op *op) {
-  return ir_kind(op) >= IR_CHECK_EXPECT_TRUE && ir_kind(op) <= IR_CHECK_EXPECT_ALMOST_EQ;
-}
+bool boundary_is_check(const ir_op *op) { return ir_is_check(op); }
 
 static void describe_operand(emitter *e, const ir_value *value, int64_t role, llvm_values *slots) {
   if (ir_is_memref(value->type)) {

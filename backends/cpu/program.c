@@ -139,7 +139,7 @@ static kiln_status copy_dense(diag_engine *diag, host_tensor view, const runtime
 static bool run_check(void *user, uint32_t number, const runtime_slot *slots) {
   const cpu_program *p = user;
   const ir_op *op = p->image.sites.at[number - 1];
-  assert(ir_kind(op) >= IR_CHECK_EXPECT_TRUE && ir_kind(op) <= IR_CHECK_EXPECT_ALMOST_EQ);
+  assert(ir_is_check(op));
   size_t count = op->operands.count;
   host_tensor *operands = memory_allocate(count, sizeof *operands);
   kiln_status status = KILN_OK;

@@ -274,7 +274,7 @@ static kiln_status translate_plain_op(translator *t, const ir_op *op) {
     bind_scalar(t, ir_result(op), translate_extract(t, op));
   else if (ir_is(op, IR_CF_ASSERT))
     translate_assert(t, op);
-  else if (ir_kind(op) >= IR_CHECK_EXPECT_TRUE && ir_kind(op) <= IR_CHECK_EXPECT_ALMOST_EQ)
+  else if (ir_is_check(op))
     translate_check(t, op);
   else
     return diag_error(t->ctx->diag, op->loc, "cannot run '%s' outside a dispatch", op->def->name);

@@ -4,6 +4,7 @@
 #include "core/eval/machine.h"
 
 #include "core/ops/arith.h"
+#include "core/ops/scf.h"
 
 #include <stdlib.h>
 
@@ -88,17 +89,11 @@ static kiln_status run_for(eval_step *step) {
   eval_value *iv = body->args.at[0];
   int64_t bounds[BOUNDS], trips;
   for (size_t i = 0; i < BOUNDS; i++) TRY(eval_integer(step, i, "a loop bound", &bounds[i]));
-  int64_t lower = bounds[LOWER];
-  if (step->attr) { // Unsigned order is signed order with the top bit flipped.
-    for (size_t i = 0; i < BOUNDS; i++) bounds[i] = (int64_t)step->operands.at[i]->scalar.bits;
-    bounds[LOWER] ^= INT64_MIN;
-    bounds[UPPER] ^= INT64_MIN;
-  }
   TRY(count_trips(step, bounds[LOWER], bounds[UPPER], bounds[STRIDE], &trips));
 
   pass_operands(step, step->results);
   for (int64_t trip = 0; trip < trips; trip++) {
-    int64_t count = wrap_add(lower, wrap_mul(trip, bounds[STRIDE]));
+    int64_t count = wrap_add(bounds[LOWER], wrap_mul(trip, bounds[STRIDE]));
     iv->scalar.bits = scalar_from_int(iv->type->scalar, count);
     pass_results(step, body, true);
     TRY(run_region(body, step->results));
@@ -129,12 +124,10 @@ typedef struct {
 } forall_space;
 
 static kiln_status read_space(const eval_step *step, size_t rank, forall_space *space) {
-  if (rank > MAX_LOOPS)
-    return eval_error(step, "the evaluator takes at most %d induction variables", MAX_LOOPS);
   size_t next = 0;
-  TRY(eval_mixed(step, ir_op_ints(step->op, "staticLowerBound"), &next, space->lower));
-  TRY(eval_mixed(step, ir_op_ints(step->op, "staticUpperBound"), &next, space->upper));
-  TRY(eval_mixed(step, ir_op_ints(step->op, "staticStep"), &next, space->stride));
+  TRY(eval_mixed(step, ir_op_ints(step->op, forall_lists[FORALL_LOWER]), &next, space->lower));
+  TRY(eval_mixed(step, ir_op_ints(step->op, forall_lists[FORALL_UPPER]), &next, space->upper));
+  TRY(eval_mixed(step, ir_op_ints(step->op, forall_lists[FORALL_STEP]), &next, space->stride));
   for (size_t d = 0; d < rank; d++)
     TRY(count_trips(step, space->lower[d], space->upper[d], space->stride[d], &space->trips[d]));
   return KILN_OK;
@@ -232,7 +225,7 @@ static kiln_status run_nothing(eval_step *step) {
 const eval_rule eval_control_rules[IR_KIND_COUNT] = {
     [IR_SCF_IF] = {run_if},
     [IR_SCF_WHILE] = {run_while},
-    [IR_SCF_FOR] = {run_for, "unsignedCmp"},
+    [IR_SCF_FOR] = {run_for},
     [IR_SCF_FORALL] = {run_forall},
     [IR_GPU_BARRIER] = {run_nothing},
     [IR_MEMREF_PREFETCH] = {run_nothing},

@@ -185,8 +185,7 @@ typedef struct {
 
 static kiln_status read_tiles(const eval_step *step, int64_t *tiles) {
   int_span statics = ir_op_ints(step->op, "static_inner_tiles");
-  size_t first = step->operands.count;
-  for (size_t i = 0; i < statics.count; i++) first -= statics.at[i] == IR_DYNAMIC;
+  size_t first = step->operands.count - ir_dynamic_count(statics);
   TRY(eval_mixed(step, statics, &first, tiles));
   for (size_t i = 0; i < statics.count; i++)
     if (tiles[i] <= 0)

@@ -15,7 +15,7 @@ static eval_origin spread(const ir_op *op, const eval_scalar *in, eval_origin an
   case IR_ARITH_SELECT: return in[0].undefined ? in[0].undefined : in[in[0].bits ? 1 : 2].undefined;
   case IR_ARITH_ANDI: return is_defined_as(in[0], 0) || is_defined_as(in[1], 0) ? 0 : any;
   case IR_ARITH_ORI: {
-    uint64_t ones = elementwise_all_ones(elementwise_operand_type(op));
+    uint64_t ones = dtype_mask(elementwise_operand_type(op));
     return is_defined_as(in[0], ones) || is_defined_as(in[1], ones) ? 0 : any;
   }
   default: return any;

@@ -62,7 +62,7 @@ static eval_storage *attach_storage(dtype type, int_span shape, eval_array *out)
       .references = 1,
       .count = eval_count(shape),
       .element_size = dtype_size(type),
-      .element_mask = UINT64_MAX >> (64 - type.width),
+      .element_mask = dtype_mask(type),
   };
   return out->storage;
 }

@@ -294,5 +294,5 @@ const eval_rule eval_vector_rules[IR_KIND_COUNT] = {
     [IR_VECTOR_SHUFFLE] = {run_shuffle, "mask"},
     [IR_VECTOR_STEP] = {run_step},
     [IR_VECTOR_CREATE_MASK] = {run_create_mask},
-    [IR_VECTOR_REDUCTION] = {run_reduction, "kind"},
+    [IR_VECTOR_REDUCTION] = {run_reduction},
 };

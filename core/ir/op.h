@@ -67,6 +67,9 @@ static inline bool ir_is(const ir_op *op, ir_op_kind kind) { return op && op->de
 static inline bool ir_has_trait(const ir_op *op, unsigned trait) {
   return op && (op->def->traits & trait);
 }
+static inline bool ir_is_check(const ir_op *op) {
+  return ir_kind(op) >= IR_CHECK_EXPECT_TRUE && ir_kind(op) <= IR_CHECK_EXPECT_ALMOST_EQ;
+}
 static inline ir_op *ir_parent(const ir_op *op) { return op->block ? op->block->parent : NULL; }
 static inline ir_value *ir_operand(const ir_op *op, size_t i) { return op->operands.at[i]; }
 static inline ir_value *ir_result(const ir_op *op) { return op->results.at[0]; }

@@ -115,6 +115,12 @@ const ir_type *ir_type_with_element(ir_context *ctx, const ir_type *type, const 
   return unique(ctx, wanted);
 }
 
+size_t ir_dynamic_count(int_span list) {
+  size_t count = 0;
+  for (size_t i = 0; i < list.count; i++) count += list.at[i] == IR_DYNAMIC;
+  return count;
+}
+
 bool ir_shape_is_static(int_span shape) { return int_span_find(shape, IR_DYNAMIC) < 0; }
 
 int64_t ir_shape_count(int_span shape) {

@@ -75,6 +75,8 @@ static inline bool ir_holds_floats(const ir_type *t) {
 }
 static inline bool ir_holds_bools(const ir_type *t) { return t->element && t->scalar.width == 1; }
 
+// How many entries of a shape, or of another list in split form, are IR_DYNAMIC.
+size_t ir_dynamic_count(int_span list);
 bool ir_shape_is_static(int_span shape);
 // IR_DYNAMIC if an extent is dynamic or the product overflows.
 int64_t ir_shape_count(int_span shape);

@@ -75,12 +75,12 @@ static kiln_status verify_arguments_supported(ir_context *ctx, const ir_op *op) 
 }
 
 const char *ir_shape_fault(int_span shape) {
-  _Static_assert(MAX_RANK == 16, "the message names it");
+  _Static_assert(MAX_RANK == 16 && IR_MAX_ELEMENTS >> 56 == 1, "the messages name them");
   if (shape.count > MAX_RANK) return "a rank above 16 is not supported";
   int64_t product = 1;
   for (size_t i = 0; i < shape.count; i++)
     if (shape.at[i] > 0 &&
-        (__builtin_mul_overflow(product, shape.at[i], &product) || product > INT64_C(1) << 56))
+        (__builtin_mul_overflow(product, shape.at[i], &product) || product > IR_MAX_ELEMENTS))
       return "this shape has more than 2^56 elements";
   return NULL;
 }

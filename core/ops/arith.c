@@ -32,7 +32,7 @@ static uint64_t compute_int(ir_op_kind kind, dtype type, uint64_t a, uint64_t b)
 
 static bool evaluate_int(const ir_op *op, const uint64_t *in, uint64_t *out) {
   dtype type = elementwise_operand_type(op);
-  *out = compute_int(ir_kind(op), type, in[0], in[1]) & elementwise_all_ones(type);
+  *out = compute_int(ir_kind(op), type, in[0], in[1]) & dtype_mask(type);
   return true;
 }
 
@@ -64,8 +64,8 @@ static bool evaluate_extended(const ir_op *op, const uint64_t *in, uint64_t *out
     b = (__uint128_t)scalar_to_int(type, in[1]);
   }
   __uint128_t whole = ir_is(op, IR_ARITH_ADDUI_EXTENDED) ? a + b : a * b;
-  out[0] = (uint64_t)whole & elementwise_all_ones(type);
-  out[1] = (uint64_t)(whole >> type.width) & elementwise_all_ones(type);
+  out[0] = (uint64_t)whole & dtype_mask(type);
+  out[1] = (uint64_t)(whole >> type.width) & dtype_mask(type);
   return true;
 }
 
@@ -185,7 +185,7 @@ static uint64_t float_to_signed(dtype to, double value) {
 
 static uint64_t float_to_unsigned(dtype to, double value) {
   if (isnan(value) || value <= 0) return 0;
-  return value >= ldexp(1, (int)to.width) ? elementwise_all_ones(to) : (uint64_t)value;
+  return value >= ldexp(1, (int)to.width) ? dtype_mask(to) : (uint64_t)value;
 }
 
 static uint64_t compute_cast(ir_op_kind kind, dtype from, dtype to, uint64_t bits) {
@@ -201,7 +201,7 @@ static uint64_t compute_cast(ir_op_kind kind, dtype from, dtype to, uint64_t bit
   case IR_ARITH_UITOFP: return int_to_float(to, false, bits);
   case IR_ARITH_FPTOSI: return float_to_signed(to, scalar_to_float(from, bits));
   case IR_ARITH_FPTOUI: return float_to_unsigned(to, scalar_to_float(from, bits));
-  default: return bits & elementwise_all_ones(to); // The rest keep the low bits.
+  default: return bits & dtype_mask(to); // The rest keep the low bits.
   }
 }
 

@@ -32,6 +32,8 @@ ir_value *arith_cmpf(rewriter *rw, cmpf_predicate predicate, ir_value *a, ir_val
 ir_value *arith_select(rewriter *rw, ir_value *condition, ir_value *then, ir_value *otherwise);
 // Keeps the shape of `a`.
 ir_value *arith_cast(rewriter *rw, ir_op_kind kind, ir_value *a, const ir_type *element);
+// The one cast between two different types, or IR_OTHER if it takes two.
+ir_op_kind arith_direct_cast(dtype from, dtype to, bool is_unsigned);
 // Whichever casts lead to `element`, as the named linalg ops choose them.
 ir_value *arith_convert(rewriter *rw, ir_value *a, const ir_type *element, bool is_unsigned);
 

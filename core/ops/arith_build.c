@@ -55,8 +55,7 @@ ir_value *arith_cast(rewriter *rw, ir_op_kind kind, ir_value *a, const ir_type *
   return rewriter_build_value(rw, kind, ir_type_with_element(rw->ctx, a->type, element), VALUES(a));
 }
 
-// The one cast between two different types, or IR_OTHER if it takes two.
-static ir_op_kind direct_cast(dtype from, dtype to, bool is_unsigned) {
+ir_op_kind arith_direct_cast(dtype from, dtype to, bool is_unsigned) {
   bool from_float = dtype_is_float(from), to_float = dtype_is_float(to);
   if (from.kind == DTYPE_INDEX || to.kind == DTYPE_INDEX) {
     if (from_float || to_float) return IR_OTHER;
@@ -71,7 +70,7 @@ static ir_op_kind direct_cast(dtype from, dtype to, bool is_unsigned) {
 
 ir_value *arith_convert(rewriter *rw, ir_value *a, const ir_type *element, bool is_unsigned) {
   if (a->type->element == element) return a;
-  ir_op_kind kind = direct_cast(a->type->scalar, element->scalar, is_unsigned);
+  ir_op_kind kind = arith_direct_cast(a->type->scalar, element->scalar, is_unsigned);
   if (kind != IR_OTHER) return arith_cast(rw, kind, a, element);
   const ir_type *between = ir_holds_floats(a->type) && ir_holds_floats(element)
                                ? ir_type_float(rw->ctx, DTYPE_F32)

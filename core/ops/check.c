@@ -49,21 +49,14 @@ static void parse_stablehlo_check(parser *p, ir_op_state *state) {
   parse_attr_dict(p, state);
 }
 
-static void rename_attr(parser *p, ir_op_state *state, const char *from, const char *to) {
-  const ir_attr *attr = parse_find_attr(state, from);
-  if (!attr) return;
-  parse_add_attr(p, state, from, NULL);
-  parse_add_attr(p, state, to, attr);
-}
-
 static void complete_check(parser *p, ir_op_state *state) {
   ir_context *ctx = parse_context(p);
   if (parse_alias(p)) {
     parse_add_attr(p, state, "atol", ir_attr_float(ctx, ir_type_float(ctx, DTYPE_F32), 0));
     parse_add_attr(p, state, "ulps", ir_attr_i64(ctx, CLOSE_ULPS));
   }
-  rename_attr(p, state, "tolerance", "atol");
-  rename_attr(p, state, "max_ulp_difference", "ulps");
+  parse_rename_attr(p, state, "tolerance", "atol");
+  parse_rename_attr(p, state, "max_ulp_difference", "ulps");
 }
 
 static void parse_check(parser *p, ir_op_state *state) {

@@ -28,9 +28,10 @@ static const ir_type *bools_like(ir_context *ctx, const ir_type *type) {
 // Syntax
 
 static void parse_predicate(parser *p, ir_op_state *state, const char *const *names) {
+  const char *quoted = parse_peek(p, "\"") ? parse_string(p) : NULL;
   int64_t found = -1;
   for (int64_t i = 0; names[i] && found < 0; i++)
-    if (parse_accept(p, names[i])) found = i;
+    if (quoted ? str_equal(quoted, names[i]) : parse_accept(p, names[i])) found = i;
   if (found < 0) {
     strbuf known = {0};
     for (size_t i = 0; names[i]; i++) strbuf_printf(&known, "%s%s", i ? ", " : "", names[i]);

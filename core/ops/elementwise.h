@@ -50,7 +50,6 @@ kiln_status elementwise_verify(ir_context *ctx, const ir_op *op);
 static inline dtype elementwise_operand_type(const ir_op *op) {
   return ir_operand(op, 0)->type->scalar;
 }
-static inline uint64_t elementwise_all_ones(dtype type) { return UINT64_MAX >> (64 - type.width); }
 static inline uint64_t elementwise_sign_bit(dtype type) { return (uint64_t)1 << (type.width - 1); }
 
 static inline double elementwise_widen(dtype type, uint64_t bits) {

@@ -40,7 +40,6 @@ typedef enum {
   FORM_ATTR_I64,
   FORM_ATTR_INTS, // `array<i64: ...>`, written `[1, 2]`
   FORM_ATTR_LIST, // An array of `i64` attributes.
-
   FORM_ATTR_SYMBOL,
   FORM_ATTR_TYPE,
   FORM_ATTR_MAP,

@@ -63,15 +63,9 @@ int64_t iree_parse_sizes(parser *p, ir_op_state *state) {
   return (int64_t)sizes.count;
 }
 
-static size_t count_dynamic(int_span list) {
-  size_t count = 0;
-  for (size_t i = 0; i < list.count; i++) count += list.at[i] == IR_DYNAMIC;
-  return count;
-}
-
 kiln_status iree_verify_sizes(ir_context *ctx, const ir_op *op, const ir_type *tensor,
                               ir_values sizes) {
-  if (sizes.count != count_dynamic(tensor->shape))
+  if (sizes.count != ir_dynamic_count(tensor->shape))
     return rule_error(ctx, op, "needs a size in `{...}` for each '?' of %s, but has %zu",
                       text_of_type(ctx, tensor), sizes.count);
   return rule_all_of_type(ctx, op, "sizes", sizes, ir_type_index(ctx));
@@ -299,7 +293,7 @@ static kiln_status verify_box(ir_context *ctx, const ir_op *op, size_t rank) {
   for (size_t i = 0; i < COUNT_OF(box_lists); i++) {
     TRY(rule_attr(ctx, op, box_lists[i].attr, IR_ATTR_INTS));
     int_span statics = ir_op_ints(op, box_lists[i].attr);
-    if (statics.count != rank || count_dynamic(statics) != box_operands(op, i).count)
+    if (statics.count != rank || ir_dynamic_count(statics) != box_operands(op, i).count)
       return rule_error(ctx, op, "needs %zu %s, one for each dimension", rank,
                         box_lists[i].keyword);
     TRY(rule_all_of_type(ctx, op, box_lists[i].keyword, box_operands(op, i), ir_type_index(ctx)));

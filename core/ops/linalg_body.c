@@ -5,9 +5,7 @@
 
 #include "core/ops/arith.h"
 #include "core/ops/shape_rules.h"
-
-#include <ctype.h>
-#include <stdlib.h>
+#include "core/support/cursor.h"
 
 #define FAULT(...) arena_format(ctx->scratch, __VA_ARGS__)
 
@@ -55,13 +53,9 @@ static const scalar_function functions[] = {
     {"select", 3, IR_ARITH_SELECT, IR_ARITH_SELECT, IR_ARITH_SELECT},
 };
 
-static bool word_is(const char *word, size_t length, const char *text) {
-  return strlen(text) == length && memcmp(word, text, length) == 0;
-}
-
-static const scalar_function *function_named(const char *name, size_t length) {
+static const scalar_function *function_named(cursor_word name) {
   for (size_t i = 0; i < COUNT_OF(functions); i++)
-    if (word_is(name, length, functions[i].name)) return &functions[i];
+    if (cursor_word_is(name, functions[i].name)) return &functions[i];
   return NULL;
 }
 
@@ -87,30 +81,20 @@ static const node *constant_node(cook *c, const ir_type *type, double value) {
   return keep(c, (node){IR_ARITH_CONSTANT, type, .attr = {"value", attr}});
 }
 
+// A named op casts nothing to an index, and takes an index to be signed.
 static ir_op_kind cast_kind(dtype from, dtype to, bool is_unsigned) {
-  if (from.kind == DTYPE_INDEX || to.kind == DTYPE_INDEX)
-    return to.kind == DTYPE_INT ? IR_ARITH_INDEX_CAST : IR_OTHER;
-  bool from_float = dtype_is_float(from), to_float = dtype_is_float(to);
-  if (from_float && !to_float) return is_unsigned ? IR_ARITH_FPTOUI : IR_ARITH_FPTOSI;
-  if (to_float && !from_float) return is_unsigned ? IR_ARITH_UITOFP : IR_ARITH_SITOFP;
-  if (from.width == to.width) return IR_OTHER;
-  if (to.width < from.width) return to_float ? IR_ARITH_TRUNCF : IR_ARITH_TRUNCI;
-  if (to_float) return IR_ARITH_EXTF;
-  return is_unsigned ? IR_ARITH_EXTUI : IR_ARITH_EXTSI;
+  if (to.kind == DTYPE_INDEX) return IR_OTHER;
+  return arith_direct_cast(from, to, is_unsigned && from.kind != DTYPE_INDEX);
 }
 
 static const node *read_node(cook *c);
 
 static const node *read_cast(cook *c, const ir_type *to, bool is_unsigned) {
   ir_context *ctx = c->ctx;
-  if (isdigit((unsigned char)*c->at)) {
-    char *end;
-    double number = strtod(c->at, &end);
-    c->at = end + 1;
-    return constant_node(c, to, number);
-  }
-  const node *from = read_node(c);
-  c->at++;
+  double number;
+  const node *from =
+      cursor_accept_number(&c->at, &number) ? constant_node(c, to, number) : read_node(c);
+  cursor_expect(&c->at, ")");
   if (from->type == to) return from;
   ir_op_kind kind = cast_kind(from->type->scalar, to->scalar, is_unsigned);
   if (!kind && !c->fault)
@@ -135,7 +119,7 @@ static const node *read_call(cook *c, const scalar_function *f) {
   do {
     call.operands[call.count] = read_node(c);
     call.type = call.operands[call.count++]->type;
-    c->at += *c->at == ',' ? strlen(", ") : strlen(")");
+    cursor_expect(&c->at, call.count < f->arity ? "," : ")");
   } while (call.count < f->arity);
   call.kind = ir_holds_bools(call.type) ? f->on_bools : f->on_ints;
   if (ir_holds_floats(call.type)) call.kind = f->on_floats;
@@ -159,17 +143,14 @@ static const node *read_leaf(cook *c, char letter) {
 }
 
 static const node *read_node(cook *c) {
-  const char *word = c->at;
-  size_t length = strcspn(word, "(,)");
-  c->at += length;
-  if (*c->at != '(') return read_leaf(c, *word);
-  c->at++;
+  cursor_word word = cursor_read_word(&c->at);
+  if (!cursor_accept(&c->at, "(")) return read_leaf(c, *word.start);
   const ir_type *out = c->op->operands.at[c->op->inputs]->type->element;
-  if (word_is(word, length, "cast")) return read_cast(c, out, c->is_unsigned);
-  if (word_is(word, length, "ucast")) return read_cast(c, out, true);
-  if (word_is(word, length, "i32")) return read_cast(c, ir_type_int(c->ctx, 32), false);
-  if (word_is(word, length, "f64")) return read_cast(c, ir_type_float(c->ctx, DTYPE_F64), false);
-  const scalar_function *f = function_named(word, length);
+  if (cursor_word_is(word, "cast")) return read_cast(c, out, c->is_unsigned);
+  if (cursor_word_is(word, "ucast")) return read_cast(c, out, true);
+  if (cursor_word_is(word, "i32")) return read_cast(c, ir_type_int(c->ctx, 32), false);
+  if (cursor_word_is(word, "f64")) return read_cast(c, ir_type_float(c->ctx, DTYPE_F64), false);
+  const scalar_function *f = function_named(word);
   assert(f);
   return read_call(c, f);
 }
@@ -197,7 +178,8 @@ const char *linalg_recipe(ir_context *ctx, const linalg_view *op, bool cast_inpu
   *out = cast_inputs ? "cast(a)" : op->row->body;
   if (op->row->family != FAMILY_ELEMENTWISE) return NULL;
   const char *kind = attr_enum_case(ir_dict_get(op->attrs, "kind"), "#linalg.elementwise_kind");
-  const scalar_function *f = kind ? function_named(kind, strlen(kind) - strlen(">")) : NULL;
+  const scalar_function *f =
+      kind ? function_named((cursor_word){kind, strlen(kind) - strlen(">")}) : NULL;
   if (!f) return "needs a known 'kind', such as #linalg.elementwise_kind<add>";
   *out = FAULT("%s(%s)", f->name, arguments[cast_inputs][f->arity - 1]);
   return NULL;

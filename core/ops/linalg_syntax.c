@@ -265,6 +265,7 @@ static void parse_long_body(parser *p, ir_op_state *state) {
 static void parse_primitive(parser *p, ir_op_state *state) {
   const linalg_row *row = row_of(state->def);
   ir_op_state payload = row->body ? (ir_op_state){0} : parse_payload(p, state->loc);
+  parse_attr_dict(p, state);
   size_t inputs = parse_operands(p, state);
   for (size_t i = inputs; i < state->operands.count; i++)
     if (ir_is_tensor(state->operands.at[i]->type))

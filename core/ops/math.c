@@ -48,7 +48,7 @@ static bool evaluate_fpowi(const ir_op *op, const uint64_t *in, uint64_t *out) {
 
 static bool evaluate_ipowi(const ir_op *op, const uint64_t *in, uint64_t *out) {
   dtype type = elementwise_operand_type(op);
-  uint64_t ones = elementwise_all_ones(type), base = in[0], power = 1;
+  uint64_t ones = dtype_mask(type), base = in[0], power = 1;
   // Of the reciprocals, only those of 1 and -1 are integers, and they are their own.
   if (scalar_to_int(type, in[1]) < 0 && base != 1 && base != ones) power = 0;
   for (uint64_t exponent = in[1]; exponent; exponent >>= 1, base *= base)
@@ -68,7 +68,7 @@ static uint64_t compute_int(ir_op_kind kind, dtype type, uint64_t a) {
 
 static bool evaluate_int(const ir_op *op, const uint64_t *in, uint64_t *out) {
   dtype type = elementwise_operand_type(op);
-  *out = compute_int(ir_kind(op), type, in[0]) & elementwise_all_ones(type);
+  *out = compute_int(ir_kind(op), type, in[0]) & dtype_mask(type);
   return true;
 }
 

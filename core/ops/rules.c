@@ -1,16 +1,15 @@
 // rules.c: shared verifier rules and bits of syntax.
 #include "core/ops/rules.h"
 
-static kiln_status rule_count(ir_context *ctx, const ir_op *op, const char *what, size_t wanted,
-                              size_t found) {
-  if (wanted == ANY_COUNT || wanted == found) return KILN_OK;
-  return rule_error(ctx, op, "must have %zu %s%s, not %zu", wanted, what, wanted == 1 ? "" : "s",
-                    found);
+kiln_status rule_count(ir_context *ctx, const ir_op *op, const char *what, size_t found,
+                       size_t wanted) {
+  if (wanted == ANY_COUNT || found == wanted) return KILN_OK;
+  return rule_error(ctx, op, "has the wrong number of %s: %zu instead of %zu", what, found, wanted);
 }
 
 kiln_status rule_counts(ir_context *ctx, const ir_op *op, size_t operands, size_t results) {
-  TRY(rule_count(ctx, op, "operand", operands, op->operands.count));
-  return rule_count(ctx, op, "result", results, op->results.count);
+  TRY(rule_count(ctx, op, "operands", op->operands.count, operands));
+  return rule_count(ctx, op, "results", op->results.count, results);
 }
 
 kiln_status rule_attr(ir_context *ctx, const ir_op *op, const char *name, ir_attr_kind kind) {
@@ -55,7 +54,7 @@ kiln_status rule_constant_attr(ir_context *ctx, const ir_op *op, const char *nam
 kiln_status rule_segments(ir_context *ctx, const ir_op *op, size_t count) {
   if (!ir_op_attr(op, IR_SEGMENTS))
     return rule_error(ctx, op, "needs an attribute '%s'", IR_SEGMENTS);
-  return rule_count(ctx, op, "operand group", count, ir_op_ints(op, IR_SEGMENTS).count);
+  return rule_count(ctx, op, "operand groups", ir_op_ints(op, IR_SEGMENTS).count, count);
 }
 
 static const char *text_of_types(ir_context *ctx, ir_types types) {

@@ -10,6 +10,9 @@
   diag_error((ctx)->diag, (op)->loc, "'%s' " format, (op)->def->name, ##__VA_ARGS__)
 
 #define ANY_COUNT SIZE_MAX
+// `what` is a plural.
+kiln_status rule_count(ir_context *ctx, const ir_op *op, const char *what, size_t found,
+                       size_t wanted);
 kiln_status rule_counts(ir_context *ctx, const ir_op *op, size_t operands, size_t results);
 kiln_status rule_attr(ir_context *ctx, const ir_op *op, const char *name, ir_attr_kind kind);
 kiln_status rule_optional_attr(ir_context *ctx, const ir_op *op, const char *name,

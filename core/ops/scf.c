@@ -3,6 +3,7 @@
 // it passes on is a rule of the op around it.
 #include "core/ops/scf.h"
 
+#include "core/ops/linalg.h"
 #include "core/ops/rules.h"
 
 static void ensure_terminator(parser *p, const ir_op_state *state, ir_block *block,
@@ -73,19 +74,20 @@ static kiln_status verify_yields(ir_context *ctx, const ir_op *op, size_t region
   return rule_types(ctx, yield, "operands", yield->operands, ir_value_types(ctx, to));
 }
 
+static const char *const before_bound[LOOP_BOUNDS] = {"=", "to", "step"};
+
 static void parse_for(parser *p, ir_op_state *state) {
-  static const char *const before_bound[] = {"=", "to", "step"};
   if (parse_accept(p, "unsigned"))
     parse_add_attr(p, state, "unsignedCmp", ir_attr_unit(parse_context(p)));
   parse_args args = {0};
   VEC_PUSH(parse_memory(p), args, parse_arg_name(p));
-  for (size_t i = 0; i < COUNT_OF(before_bound); i++) {
+  for (size_t i = 0; i < LOOP_BOUNDS; i++) {
     parse_expect(p, before_bound[i]);
     VEC_PUSH(parse_memory(p), state->operands, parse_value(p));
   }
   parse_loop_results(p, state, "iter_args", &args);
   if (parse_accept(p, ":")) args.at[0].type = parse_type(p);
-  for (size_t i = 0; i < COUNT_OF(before_bound); i++)
+  for (size_t i = 0; i < LOOP_BOUNDS; i++)
     parse_check_type(p, state->operands.at[i], args.at[0].type);
   ensure_terminator(p, state, parse_region(p, state, args), IR_SCF_YIELD);
   parse_attr_dict(p, state);
@@ -101,24 +103,21 @@ static void print_for(printer *p, const ir_op *op) {
 }
 
 static kiln_status verify_for(ir_context *ctx, const ir_op *op) {
-  enum { BOUNDS = 3 };
-  if (op->operands.count < BOUNDS) return rule_error(ctx, op, "needs two bounds and a step");
+  if (op->operands.count < LOOP_BOUNDS) return rule_error(ctx, op, "needs two bounds and a step");
   if (ir_op_attr(op, "unsignedCmp"))
     return rule_error(ctx, op, "with unsigned bounds is not supported");
   const ir_type *type = ir_operand(op, 0)->type;
   if (!ir_is_scalar(type) || ir_holds_floats(type))
     return rule_error(ctx, op, "must count with integers or indices, not %s",
                       text_of_type(ctx, type));
-  TRY(rule_all_of_type(ctx, op, "bounds and a step", SPAN_PART(op->operands, 0, BOUNDS), type));
+  TRY(rule_all_of_type(ctx, op, "bounds and a step", SPAN_PART(op->operands, 0, LOOP_BOUNDS),
+                       type));
   TRY(verify_loop_values(ctx, op, 1, type,
-                         SPAN_PART(op->operands, BOUNDS, op->operands.count - BOUNDS)));
+                         SPAN_PART(op->operands, LOOP_BOUNDS, op->operands.count - LOOP_BOUNDS)));
   return verify_yields(ctx, op, 0, op->results);
 }
 
-// The lists of an `scf.forall`, in the order of its operands.
-enum { FORALL_LOWER, FORALL_UPPER, FORALL_STEP, FORALL_LISTS, FORALL_OUTS = FORALL_LISTS };
-static const char *const forall_lists[] = {"staticLowerBound", "staticUpperBound", "staticStep"};
-static const char *const forall_keywords[] = {"=", "to", "step"};
+const char *const forall_lists[] = {"staticLowerBound", "staticUpperBound", "staticStep"};
 // What `in (...)` leaves out.
 static int64_t forall_default(size_t list) { return list == FORALL_STEP; }
 
@@ -129,10 +128,10 @@ static void parse_forall(parser *p, ir_op_state *state) {
 
   int64_t segments[FORALL_OUTS + 1];
   bool normalized = parse_accept(p, "in");
-  for (size_t list = 0; list < FORALL_LISTS; list++) {
+  for (size_t list = 0; list < LOOP_BOUNDS; list++) {
     size_t before = state->operands.count;
     int_span statics = {0};
-    if (!normalized) parse_expect(p, forall_keywords[list]);
+    if (!normalized) parse_expect(p, before_bound[list]);
     if (!normalized || list == FORALL_UPPER)
       statics = parse_mixed(p, "(", ")", &state->operands);
     else
@@ -156,9 +155,9 @@ static bool forall_has_default(const ir_op *op, size_t list) {
 static void print_forall(printer *p, const ir_op *op) {
   bool normalized = forall_has_default(op, FORALL_LOWER) && forall_has_default(op, FORALL_STEP);
   print(p, " (%V)", loop_ivs(op));
-  for (size_t list = 0; list < FORALL_LISTS; list++) {
+  for (size_t list = 0; list < LOOP_BOUNDS; list++) {
     if (normalized && list != FORALL_UPPER) continue;
-    print(p, " %s ", normalized ? "in" : forall_keywords[list]);
+    print(p, " %s ", normalized ? "in" : before_bound[list]);
     print_mixed(p, "(", ")", ir_op_ints(op, forall_lists[list]), ir_op_segment(op, list));
   }
   print_loop_results(p, op, "shared_outs");
@@ -171,14 +170,10 @@ static kiln_status verify_forall_list(ir_context *ctx, const ir_op *op, size_t l
   int_span statics = ir_op_ints(op, forall_lists[list]);
   if (statics.count != ir_op_ints(op, forall_lists[0]).count)
     return rule_error(ctx, op, "needs two bounds and a step for each induction variable");
-  size_t dynamic = 0;
-  for (size_t i = 0; i < statics.count; i++) {
-    if (statics.at[i] == IR_DYNAMIC)
-      dynamic++;
-    else if (list == FORALL_STEP && statics.at[i] <= 0)
+  for (size_t i = 0; list == FORALL_STEP && i < statics.count; i++)
+    if (statics.at[i] != IR_DYNAMIC && statics.at[i] <= 0)
       return rule_error(ctx, op, "needs positive steps, not %" PRId64, statics.at[i]);
-  }
-  if (dynamic != ir_op_segment(op, list).count)
+  if (ir_dynamic_count(statics) != ir_op_segment(op, list).count)
     return rule_error(ctx, op, "needs an operand for each dynamic entry of '%s'",
                       forall_lists[list]);
   return rule_all_of_type(ctx, op, "bounds and steps", ir_op_segment(op, list), ir_type_index(ctx));
@@ -186,10 +181,12 @@ static kiln_status verify_forall_list(ir_context *ctx, const ir_op *op, size_t l
 
 static kiln_status verify_forall(ir_context *ctx, const ir_op *op) {
   TRY(rule_segments(ctx, op, FORALL_OUTS + 1));
-  for (size_t list = 0; list < FORALL_LISTS; list++) TRY(verify_forall_list(ctx, op, list));
+  for (size_t list = 0; list < LOOP_BOUNDS; list++) TRY(verify_forall_list(ctx, op, list));
   size_t ivs = ir_op_ints(op, forall_lists[0]).count;
   ir_values outs = ir_op_segment(op, FORALL_OUTS);
   if (!ivs) return rule_error(ctx, op, "needs at least one induction variable");
+  if (ivs > MAX_LOOPS)
+    return rule_error(ctx, op, "has more than %d induction variables", MAX_LOOPS);
   for (size_t i = 0; i < outs.count; i++)
     if (!ir_is_tensor(outs.at[i]->type))
       return rule_error(ctx, op, "can share only tensors, not %s",

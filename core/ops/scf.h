@@ -4,6 +4,11 @@
 #include "core/analysis/shapes.h"
 #include "core/ops/slice.h"
 
+// The lists of an `scf.forall`, in the order of its operands. An `scf.for` has one value for each
+// of the first three.
+enum { FORALL_LOWER, FORALL_UPPER, FORALL_STEP, LOOP_BOUNDS, FORALL_OUTS = LOOP_BOUNDS };
+extern const char *const forall_lists[LOOP_BOUNDS]; // The attributes with their static parts.
+
 // The spans are the op's own, so they go stale when it gains or loses a carried value.
 ir_values loop_ivs(const ir_op *loop);
 ir_values loop_inits(const ir_op *loop);

@@ -1,8 +1,6 @@
 // scf_build.c: reads, builds and extends loops.
 #include "core/ops/scf.h"
 
-enum { FOR_BOUNDS = 3 };
-
 static size_t carried_count(const ir_op *loop) { return loop->results.count; }
 size_t loop_first_init(const ir_op *loop) { return loop->operands.count - carried_count(loop); }
 
@@ -18,20 +16,15 @@ ir_values loop_carried(const ir_op *loop) {
   return SPAN_PART(ir_body(loop)->args, loop_ivs(loop).count, carried_count(loop));
 }
 
-bool loop_counts_indices(const ir_op *loop) {
-  return ir_is(loop, IR_SCF_FORALL) ||
-         (ir_is_index(ir_operand(loop, 0)->type) && !ir_op_attr(loop, "unsignedCmp"));
-}
-
-static const char *const forall_bounds[] = {"staticLowerBound", "staticUpperBound", "staticStep"};
+bool loop_counts_indices(const ir_op *loop) { return ir_is_index(ir_body(loop)->args.at[0]->type); }
 
 loop_range loop_range_mapped(ir_context *ctx, const ir_op *loop, size_t iv,
                              const ir_mapping *mapping) {
-  const sym *bounds[FOR_BOUNDS];
-  for (size_t i = 0; i < FOR_BOUNDS; i++)
+  const sym *bounds[LOOP_BOUNDS];
+  for (size_t i = 0; i < LOOP_BOUNDS; i++)
     bounds[i] = ir_is(loop, IR_SCF_FOR)
                     ? sym_of(ctx, ir_mapped(mapping, ir_operand(loop, i)))
-                    : sym_mixed(ctx, ir_op_ints(loop, forall_bounds[i]),
+                    : sym_mixed(ctx, ir_op_ints(loop, forall_lists[i]),
                                 ir_mapped_all(ctx, mapping, ir_op_segment(loop, i)))
                           .at[iv];
   return (loop_range){bounds[0], bounds[1], bounds[2]};
@@ -76,7 +69,7 @@ ir_op *scf_for(rewriter *rw, loop_range range, ir_values inits) {
 static ir_op_state build_forall_bounds(rewriter *rw, loop_ranges ranges, ir_values inits) {
   ir_op_state state = {IR_SCF_FORALL};
   int_span segments = INTS(0, 0, 0, (int64_t)inits.count);
-  for (size_t i = 0; i < FOR_BOUNDS; i++) {
+  for (size_t i = 0; i < LOOP_BOUNDS; i++) {
     syms bounds = VEC_NEW(rw->scratch, syms, ranges.count);
     for (size_t j = 0; j < ranges.count; j++)
       bounds.at[j] = SYMS(ranges.at[j].lower, ranges.at[j].upper, ranges.at[j].step).at[i];
@@ -84,7 +77,7 @@ static ir_op_state build_forall_bounds(rewriter *rw, loop_ranges ranges, ir_valu
     int_span statics = sym_build_mixed(rw, bounds, &state.operands);
     segments.at[i] = (int64_t)(state.operands.count - before);
     VEC_PUSH(rw->scratch, state.attrs,
-             (ir_named_attr){forall_bounds[i], ir_attr_ints(rw->ctx, 64, statics)});
+             (ir_named_attr){forall_lists[i], ir_attr_ints(rw->ctx, 64, statics)});
   }
   VEC_PUSH(rw->scratch, state.attrs,
            (ir_named_attr){IR_SEGMENTS, ir_attr_ints(rw->ctx, 32, segments)});
@@ -129,7 +122,7 @@ static void change_operands(rewriter *rw, ir_op *op, size_t index, ir_value *add
   rewriter_set_operands(rw, op, operands);
   if (!ir_is(op, IR_SCF_FORALL)) return;
   int_span segments = VEC_COPY(rw->scratch, ir_op_ints(op, IR_SEGMENTS));
-  segments.at[FOR_BOUNDS] += added ? 1 : -1;
+  segments.at[FORALL_OUTS] += added ? 1 : -1;
   rewriter_set_attr(rw, op, IR_SEGMENTS, ir_attr_ints(rw->ctx, 32, segments));
 }
 

@@ -1,12 +1,6 @@
 // shape_rules.c: checks on shapes, lists and regions. None allocates unless it fails.
 #include "core/ops/shape_rules.h"
 
-kiln_status rule_count(ir_context *ctx, const ir_op *op, const char *what, size_t found,
-                       size_t wanted) {
-  if (found == wanted) return KILN_OK;
-  return rule_error(ctx, op, "has the wrong number of %s: %zu instead of %zu", what, found, wanted);
-}
-
 kiln_status rule_type(ir_context *ctx, const ir_op *op, const char *what, const ir_type *found,
                       const ir_type *wanted) {
   if (found == wanted) return KILN_OK;
@@ -29,8 +23,7 @@ kiln_status rule_shape(ir_context *ctx, const ir_op *op, const ir_type *type, in
 
 kiln_status rule_dynamics(ir_context *ctx, const ir_op *op, const char *what, int_span statics,
                           ir_values values) {
-  size_t count = 0;
-  for (size_t i = 0; i < statics.count; i++) count += statics.at[i] == IR_DYNAMIC;
+  size_t count = ir_dynamic_count(statics);
   if (count == values.count) return KILN_OK;
   return rule_error(ctx, op, "needs an operand for each dynamic entry of %s: %zu, but has %zu",
                     what, count, values.count);

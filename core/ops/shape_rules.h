@@ -4,9 +4,6 @@
 
 #include "core/ops/rules.h"
 
-// `what` is a plural.
-kiln_status rule_count(ir_context *ctx, const ir_op *op, const char *what, size_t found,
-                       size_t wanted);
 // `what` names the thing that has the type.
 kiln_status rule_type(ir_context *ctx, const ir_op *op, const char *what, const ir_type *found,
                       const ir_type *wanted);

@@ -2,6 +2,7 @@
 #include "core/ops/slice.h"
 
 #include "core/analysis/bounds.h"
+#include "core/ops/shape_rules.h"
 #include "core/ops/tensor.h"
 
 static bool inserts(const ir_op *op) {
@@ -80,26 +81,15 @@ static int_span pick(ir_context *ctx, int_span list, int_span positions) {
   return picked;
 }
 
-// Products and sums in which anything dynamic, or an overflow, gives "dynamic".
-static int64_t static_product(int64_t a, int64_t b) {
-  int64_t product;
-  if (a == 0 || b == 0) return 0;
-  return a == IR_DYNAMIC || b == IR_DYNAMIC || __builtin_mul_overflow(a, b, &product) ? IR_DYNAMIC
-                                                                                      : product;
-}
-
-static int64_t static_sum(int64_t a, int64_t b) {
-  int64_t sum;
-  return a == IR_DYNAMIC || b == IR_DYNAMIC || __builtin_add_overflow(a, b, &sum) ? IR_DYNAMIC
-                                                                                  : sum;
-}
+// As in MLIR, zero times anything is known.
+static int64_t static_product(int64_t a, int64_t b) { return a && b ? extent_mul(a, b) : 0; }
 
 const ir_type *slice_subview_type(ir_context *ctx, const ir_type *whole, int_span offsets,
                                   int_span sizes, int_span strides, int_span kept_dims) {
   int_span steps = VEC_NEW(ctx->scratch, int_span, sizes.count);
   int64_t offset = whole->offset;
   for (size_t i = 0; i < sizes.count; i++) {
-    offset = static_sum(offset, static_product(offsets.at[i], whole->strides.at[i]));
+    offset = extent_add(offset, static_product(offsets.at[i], whole->strides.at[i]));
     steps.at[i] = static_product(strides.at[i], whole->strides.at[i]);
   }
   const ir_type *type = ir_type_strided_memref(ctx, pick(ctx, sizes, kept_dims), whole->element,
@@ -111,12 +101,10 @@ const ir_type *slice_subview_type(ir_context *ctx, const ir_type *whole, int_spa
 // empty or in code that never runs. Such an offset stays an operand.
 static bool offset_can_be_static(const ir_value *whole, slice s, size_t dim) {
   int64_t offset = sym_static(s.offsets.at[dim]), extent = whole->type->shape.at[dim];
-  int64_t size = sym_static(s.sizes.at[dim]);
+  int64_t size = sym_static(s.sizes.at[dim]), stride = sym_static(s.strides.at[dim]);
   if (offset < 0 || extent == IR_DYNAMIC) return offset >= 0;
-  int64_t last = size > 0
-                     ? static_sum(offset, static_product(size - 1, sym_static(s.strides.at[dim])))
-                     : offset;
-  return offset < extent && last < extent;
+  int64_t last = size > 0 && stride > 0 ? extent_add(offset, extent_mul(size - 1, stride)) : offset;
+  return last != IR_DYNAMIC && last < extent;
 }
 
 size_t slice_operand_count(const ir_value *whole, slice s) {

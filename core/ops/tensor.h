@@ -23,7 +23,6 @@ ir_value *tensor_uniform_padding(const ir_op *pad);
 
 // A reassociation is given by how many dimensions of the higher rank each group has.
 int_span reshape_groups(ir_context *ctx, const ir_op *reshape);
-const ir_attr *reshape_groups_attr(ir_context *ctx, int_span groups);
 ir_value *tensor_collapse_shape(rewriter *rw, ir_value *tensor, int_span groups);
 ir_value *tensor_expand_shape(rewriter *rw, ir_value *tensor, int_span groups, syms shape);
 

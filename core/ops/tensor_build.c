@@ -94,7 +94,7 @@ int_span reshape_groups(ir_context *ctx, const ir_op *reshape) {
   return groups;
 }
 
-const ir_attr *reshape_groups_attr(ir_context *ctx, int_span groups) {
+static const ir_attr *reshape_groups_attr(ir_context *ctx, int_span groups) {
   ir_attrs lists = VEC_NEW(ctx->scratch, ir_attrs, groups.count);
   int64_t dim = 0;
   for (size_t i = 0; i < groups.count; i++) {

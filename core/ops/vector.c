@@ -1,5 +1,6 @@
 // vector.c: the table of the vector dialect.
 // In memory a transfer always has `permutation_map` and `in_bounds`, though the text may omit them.
+#include "core/ops/vector.h"
 #include "core/ops/shape_rules.h"
 #include "core/ops/shaped.h"
 
@@ -232,15 +233,11 @@ static kiln_status check_create_mask(ir_context *ctx, const ir_op *op) {
 }
 
 static kiln_status check_reduction(ir_context *ctx, const ir_op *op) {
-  static const char *const kinds[2][10] = {
-      {"add", "mul", "minsi", "minui", "maxsi", "maxui", "and", "or", "xor"},
-      {"add", "mul", "minnumf", "maxnumf", "minimumf", "maximumf"}};
   const ir_type *vector = source_type(op);
   if (vector->shape.count > 1) return rule_error(ctx, op, "needs a vector of rank 0 or 1");
-  const ir_attr *kind = ir_op_attr(op, "kind");
-  for (const char *const *name = kinds[ir_holds_floats(vector)]; *name; name++)
-    if (attr_is_enum(kind, "#vector.kind", *name)) return KILN_OK;
-  return rule_error(ctx, op, "cannot apply %s to %s", kind->text, text_of_type(ctx, vector));
+  if (vector_reduction_combiner(op) != IR_OTHER) return KILN_OK;
+  return rule_error(ctx, op, "cannot apply %s to %s", ir_op_text(op, "kind"),
+                    text_of_type(ctx, vector));
 }
 
 // Fast-math flags only permit things, so kiln drops them.

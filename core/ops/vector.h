@@ -24,10 +24,9 @@ ir_op *vector_write(rewriter *rw, ir_value *vector, const vector_transfer *trans
 const ir_attr *vector_in_bounds_attr(ir_context *ctx, size_t rank, uint32_t in_bounds);
 
 ir_value *ub_poison(rewriter *rw, const ir_type *type);
-// These three return `value` itself where they would change nothing.
+// These two return `value` itself where they would change nothing.
 ir_value *vector_broadcast(rewriter *rw, ir_value *value, int_span shape);
 ir_value *vector_shape_cast(rewriter *rw, ir_value *value, int_span shape);
-ir_value *vector_transpose(rewriter *rw, ir_value *value, int_span permutation);
 ir_value *vector_extract(rewriter *rw, ir_value *vector, int_span position);
 ir_value *vector_slice(rewriter *rw, ir_value *vector, int_span offsets, int_span sizes);
 // 0, 1, 2 and so on, as indices.
@@ -35,7 +34,7 @@ ir_value *vector_step(rewriter *rw, int64_t lanes);
 ir_value *vector_create_mask(rewriter *rw, int_span shape, syms extents);
 // Of a vector of rank 1. `kind` is as MLIR spells it: "add", "and", "maximumf".
 ir_value *vector_reduction(rewriter *rw, const char *kind, ir_value *vector);
-// The arith op that a `vector.reduction` applies.
+// The arith op that a `vector.reduction` applies; IR_OTHER if its kind does not fit its type.
 ir_op_kind vector_reduction_combiner(const ir_op *op);
 // Lane `i` is `base[indices..., last index + offsets[i]]`, counted in row-major order.
 ir_value *vector_gather(rewriter *rw, ir_value *base, ir_values indices, ir_value *offsets,

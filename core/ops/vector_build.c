@@ -1,6 +1,8 @@
 // vector_build.c: builds and reads vector ops.
 #include "core/ops/vector.h"
 
+#include "core/ops/shape_rules.h"
+
 vector_transfer vector_transfer_of(const ir_op *op) {
   bool reads = ir_is(op, IR_VECTOR_TRANSFER_READ);
   ir_values mask = ir_op_segment(op, 3);
@@ -76,16 +78,6 @@ static ir_value *build_unary(rewriter *rw, ir_op_kind kind, ir_value *vector, co
       rw, &(ir_op_state){kind, .operands = VALUES(vector), .types = TYPES(type), .attrs = attrs}));
 }
 
-ir_value *vector_transpose(rewriter *rw, ir_value *value, int_span permutation) {
-  ir_context *ctx = rw->ctx;
-  if (ir_map_is_identity(ir_map_projection(ctx, permutation.count, permutation))) return value;
-  int_span shape = VEC_NEW(rw->scratch, int_span, permutation.count);
-  for (size_t i = 0; i < shape.count; i++) shape.at[i] = value->type->shape.at[permutation.at[i]];
-  return build_unary(rw, IR_VECTOR_TRANSPOSE, value,
-                     ir_type_vector(ctx, shape, value->type->element),
-                     ATTRS({"permutation", ir_attr_ints(ctx, 64, permutation)}));
-}
-
 ir_value *vector_extract(rewriter *rw, ir_value *vector, int_span position) {
   int_span rest = SPAN_PART(vector->type->shape, position.count, ir_rank(vector) - position.count);
   const ir_type *element = vector->type->element;
@@ -134,22 +126,22 @@ ir_op_kind vector_reduction_combiner(const ir_op *op) {
     const char *name;
     ir_op_kind on_ints, on_floats;
   } kinds[] = {
-      {"<add>", IR_ARITH_ADDI, IR_ARITH_ADDF},
-      {"<mul>", IR_ARITH_MULI, IR_ARITH_MULF},
-      {"<and>", IR_ARITH_ANDI},
-      {"<or>", IR_ARITH_ORI},
-      {"<xor>", IR_ARITH_XORI},
-      {"<minui>", IR_ARITH_MINUI},
-      {"<minsi>", IR_ARITH_MINSI},
-      {"<maxui>", IR_ARITH_MAXUI},
-      {"<maxsi>", IR_ARITH_MAXSI},
-      {"<minnumf>", .on_floats = IR_ARITH_MINNUMF},
-      {"<maxnumf>", .on_floats = IR_ARITH_MAXNUMF},
-      {"<minimumf>", .on_floats = IR_ARITH_MINIMUMF},
-      {"<maximumf>", .on_floats = IR_ARITH_MAXIMUMF},
+      {"add", IR_ARITH_ADDI, IR_ARITH_ADDF},
+      {"mul", IR_ARITH_MULI, IR_ARITH_MULF},
+      {"and", IR_ARITH_ANDI},
+      {"or", IR_ARITH_ORI},
+      {"xor", IR_ARITH_XORI},
+      {"minui", IR_ARITH_MINUI},
+      {"minsi", IR_ARITH_MINSI},
+      {"maxui", IR_ARITH_MAXUI},
+      {"maxsi", IR_ARITH_MAXSI},
+      {"minnumf", .on_floats = IR_ARITH_MINNUMF},
+      {"maxnumf", .on_floats = IR_ARITH_MAXNUMF},
+      {"minimumf", .on_floats = IR_ARITH_MINIMUMF},
+      {"maximumf", .on_floats = IR_ARITH_MAXIMUMF},
   };
   for (size_t i = 0; i < COUNT_OF(kinds); i++)
-    if (strstr(ir_op_text(op, "kind"), kinds[i].name))
+    if (attr_is_enum(ir_op_attr(op, "kind"), "#vector.kind", kinds[i].name))
       return ir_holds_floats(ir_result(op)->type) ? kinds[i].on_floats : kinds[i].on_ints;
   return IR_OTHER;
 }

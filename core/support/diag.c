@@ -21,6 +21,18 @@ void diag_report(diag_engine *diag, diag_severity severity, const location *wher
   va_end(arguments);
 }
 
+size_t diag_find_error(const diag_engine *diag, size_t first) {
+  while (first < diag_count(diag) && diag->messages.at[first].severity != DIAG_ERROR) first++;
+  return first;
+}
+
+void diag_copy_all(diag_engine *to, const diag_engine *from) {
+  for (size_t i = 0; i < diag_count(from); i++) {
+    const diagnostic *m = &from->messages.at[i];
+    diag_report(to, m->severity, &m->where, "%s", m->message);
+  }
+}
+
 void diag_truncate(diag_engine *diag, size_t count) {
   if (count < diag->messages.count) diag->messages.count = count;
 }

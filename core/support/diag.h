@@ -1,6 +1,7 @@
 // diag.h: source locations and the messages that point at them.
 // Messages are collected, not printed, so that `kiln.try` can take a refusal back. A message holds
-// only text and a location, so it outlives the IR that it speaks of.
+// only text and a location, so it outlives the ops that it speaks of. It does not outlive the
+// location's file, and the file and location of an `origin` belong to the context that read them.
 #pragma once
 
 #include "core/support/strbuf.h"
@@ -50,6 +51,9 @@ void diag_report(diag_engine *diag, diag_severity severity, const location *wher
 #define diag_note(diag, ...) diag_report((diag), DIAG_NOTE, __VA_ARGS__)
 
 static inline size_t diag_count(const diag_engine *diag) { return diag->messages.count; }
+// The position of the first error from `first` on, or `diag_count` if there is none.
+size_t diag_find_error(const diag_engine *diag, size_t first);
+void diag_copy_all(diag_engine *to, const diag_engine *from);
 // Takes back all but the first `count` messages. Their text stays readable.
 void diag_truncate(diag_engine *diag, size_t count);
 

@@ -14,6 +14,10 @@ digest digest_finish(strbuf *record) {
   return d;
 }
 
+const char *digest_hex(arena *a, digest d) {
+  return arena_format(a, "%016" PRIx64 "%016" PRIx64, d.high, d.low);
+}
+
 void record_word(strbuf *record, uint64_t word) { strbuf_append(record, &word, sizeof word); }
 
 void record_digest(strbuf *record, digest d) {

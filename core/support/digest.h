@@ -11,6 +11,8 @@ typedef struct {
 digest digest_of(const void *bytes, size_t length);
 // Destroys the buffer.
 digest digest_finish(strbuf *record);
+// 32 digits.
+const char *digest_hex(arena *a, digest d);
 static inline bool digest_equal(digest a, digest b) { return a.high == b.high && a.low == b.low; }
 
 void record_word(strbuf *record, uint64_t word);

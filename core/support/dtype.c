@@ -44,9 +44,7 @@ int64_t scalar_to_int(dtype type, uint64_t bits) {
   return (int64_t)((scalar_from_int(type, (int64_t)bits) ^ sign) - sign);
 }
 
-uint64_t scalar_from_int(dtype type, int64_t value) {
-  return (uint64_t)value & (UINT64_MAX >> (64 - type.width));
-}
+uint64_t scalar_from_int(dtype type, int64_t value) { return (uint64_t)value & dtype_mask(type); }
 
 // A 16-bit float: a sign, `15 - fraction` bits of exponent, and `fraction` bits.
 static double widen(uint64_t bits, int fraction) {

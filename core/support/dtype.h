@@ -14,6 +14,8 @@ typedef struct {
 
 static inline bool dtype_is_float(dtype type) { return type.kind >= DTYPE_F16; }
 static inline bool dtype_equal(dtype a, dtype b) { return a.kind == b.kind && a.width == b.width; }
+// The bits that a scalar of this type uses.
+static inline uint64_t dtype_mask(dtype type) { return UINT64_MAX >> (64 - type.width); }
 size_t dtype_size(dtype type);
 
 enum { DTYPE_NAME_SIZE = 8 };

@@ -187,6 +187,13 @@ const ir_attr *parse_find_attr(const ir_op_state *state, const char *name) {
   return NULL;
 }
 
+void parse_rename_attr(parser *p, ir_op_state *state, const char *from, const char *to) {
+  const ir_attr *attr = parse_find_attr(state, from);
+  if (!attr) return;
+  parse_add_attr(p, state, from, NULL);
+  parse_add_attr(p, state, to, attr);
+}
+
 // The file that an exporter names. Its text is not at hand.
 static const source_file *origin_file(parser *p, token quoted) {
   void **slot = byte_map_slot(&p->memory, &p->origin_files, quoted.start, quoted.length);

@@ -7,8 +7,6 @@
 
 #include <stdlib.h>
 
-static uint64_t width_mask(dtype type) { return UINT64_MAX >> (64 - type.width); }
-
 // Rounds to f64 and then to the type, as MLIR does.
 static uint64_t float_bits(parser *p, token number, bool negative, dtype type) {
   char small[64], *end;
@@ -22,7 +20,7 @@ static uint64_t float_bits(parser *p, token number, bool negative, dtype type) {
 }
 
 static uint64_t integer_bits(parser *p, token number, bool negative, dtype type) {
-  uint64_t magnitude = parser_magnitude(p, number), mask = width_mask(type);
+  uint64_t magnitude = parser_magnitude(p, number), mask = dtype_mask(type);
   char name[DTYPE_NAME_SIZE];
   if (dtype_is_float(type) && (negative || number.length < 3 || number.start[1] != 'x'))
     parser_fail_at(p, number.start,
@@ -79,7 +77,7 @@ static uint64_t hex_element(parser *p, hex_blob blob, dtype type, size_t index) 
   uint64_t bits = 0;
   for (size_t i = 0; i < size; i++)
     bits |= (uint64_t)hex_byte(p, blob, index * size + i) << (8 * i);
-  return type.width == 1 ? bits != 0 : bits & width_mask(type);
+  return type.width == 1 ? bits != 0 : bits & dtype_mask(type);
 }
 
 static size_t element_count(const ir_type *type) { return (size_t)ir_shape_count(type->shape); }

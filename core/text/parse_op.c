@@ -4,7 +4,10 @@
 #include "core/text/parser.h"
 
 #include "core/import/source/source.h"
+#include "core/support/suggest.h"
 #include "core/text/text.h"
+
+enum { LONG_MNEMONIC = 6 };
 
 // The one or more values that a name stands for.
 typedef struct binding {
@@ -220,18 +223,45 @@ static void parse_generic_form(parser *p, ir_op_state *state) {
   if (parse_accept(p, "("))
     for (size_t i = 0; parse_more(p, i, ")"); i++) parse_region(p, state, (parse_args){0});
   parse_attr_dict(p, state);
+  if (!(state->def->traits & IR_TRAIT_SOURCE))
+    parse_rename_attr(p, state, "operand_segment_sizes", IR_SEGMENTS);
   parse_expect(p, ":");
   parse_signature(p, state);
 }
 
-static void refuse_unknown_op(parser *p, token written, const char *name) {
-  const char *nearest = strlen(name) < 100 ? ir_suggest_op(p->ctx, name) : NULL;
+// The op that `name` is a slip for, or NULL. Most names that kiln lacks are real ops, so only a
+// missing dialect or a letter or two count.
+static const char *misspelt_op(ir_context *ctx, const char *name) {
+  const char *nearest = ir_suggest_op(ctx, name), *dot = strchr(name, '.');
+  if (!nearest || !dot) return nearest;
+  suggestion slip = {.wanted = name};
+  suggestion_offer(&slip, nearest);
+  return slip.distance <= (strlen(dot + 1) < LONG_MNEMONIC ? 1 : 2) ? nearest : NULL;
+}
+
+// `length` includes the dot.
+static bool knows_dialect(const ir_context *ctx, const char *name, size_t length) {
+  for (size_t i = 0; i < ctx->op_defs.count; i++)
+    if (strncmp(ctx->op_defs.at[i]->name, name, length) == 0) return true;
+  return false;
+}
+
+static void refuse_unknown_op(parser *p, const char *at, const char *name) {
+  const char *nearest = misspelt_op(p->ctx, name);
+  int dialect = (int)min_i64((int64_t)strcspn(name, "."), 100);
   if (str_equal(name, "cf.br") || str_equal(name, "cf.cond_br") || str_equal(name, "cf.switch"))
-    parser_fail_at(p, written.start, "'%s': " MANY_BLOCKS_MESSAGE, name);
+    parser_fail_at(p, at, "'%s': " MANY_BLOCKS_MESSAGE, name);
   else if (nearest)
-    parser_fail_at(p, written.start, "unknown op '%s'; did you mean '%s'?", name, nearest);
+    parser_fail_at(p, at, "unknown op '%s'; did you mean '%s'?", name, nearest);
+  else if (name[dialect] != '.')
+    parser_fail_at(p, at, "unknown op '%.100s'", name);
   else
-    parser_fail_at(p, written.start, "unknown op '%.100s'", name);
+    parser_fail_at(p, at,
+                   "unknown op '%.100s'; kiln reads %s of the dialect '%.*s', so lower it first to "
+                   "the linalg, tensor, scf, arith and math ops that the manual lists",
+                   name,
+                   knows_dialect(p->ctx, name, (size_t)dialect + 1) ? "only some ops" : "no op",
+                   dialect, name);
 }
 
 // A name without a dialect is one of func's or builtin's, as `return` and `module` are.
@@ -251,7 +281,7 @@ static void parse_op_name(parser *p) {
     const char *full = arena_format(p->ctx->scratch, "%s.%s", default_dialects[i], name);
     p->op.def = ir_def_named(p->ctx, full, strlen(full), &p->op.alias);
   }
-  if (!p->op.def) refuse_unknown_op(p, written, name);
+  if (!p->op.def) refuse_unknown_op(p, written.start, name);
   lex_take(p);
 }
 

@@ -5,8 +5,6 @@
 #include "core/ir/verify.h"
 #include "core/text/text.h"
 
-#define MAX_EXTENT (INT64_C(1) << 56)
-
 // The N of a word `PREFIX` N, or -1.
 static int64_t width_after(token word, const char *prefix) {
   size_t first = strlen(prefix);
@@ -63,7 +61,7 @@ static int64_t parse_extent(parser *p) {
   bool dynamic = token_is(extent, "?");
   if (!dynamic && extent.length > 1 && extent.start[1] == 'x') extent.length = 1;
   uint64_t size = dynamic ? 0 : parser_magnitude(p, extent);
-  if (size > MAX_EXTENT) parse_error(p, "an extent can be at most 2^56");
+  if (size > IR_MAX_ELEMENTS) parse_error(p, "an extent can be at most 2^56");
 
   const char *x = lex_skip_blanks(p, token_end(extent));
   if (x < p->end && *x == 'x') {
@@ -100,9 +98,7 @@ static const ir_type *parse_element(parser *p, ir_type_kind kind) {
   const ir_type *element = parse_type(p);
   bool is_foreign = element->kind == IR_TYPE_OPAQUE || (ir_is_scalar(element) && element->sign);
   if (is_foreign ? kind != IR_TYPE_TENSOR : !ir_is_scalar(element))
-    parser_fail_at(p, start,
-                   "the element type %s is not supported; kiln computes with i1 to i64, index, "
-                   "f16, bf16, f32 and f64",
+    parser_fail_at(p, start, "the element type %s is not supported; " SUPPORTED_TYPES_HINT,
                    text_of_type(p->ctx, element));
   return element;
 }

@@ -150,7 +150,7 @@ void print_signature(printer *p, const ir_op *op) {
   print_result_types(p, ir_value_types(p->ctx, op->results));
 }
 
-void print_newline(printer *p) {
+static void print_newline(printer *p) {
   strbuf_putc(p->out, '\n');
   for (size_t i = 0; i < p->indent; i++) strbuf_append(p->out, "  ", 2);
 }
@@ -214,7 +214,7 @@ static void print_generic_form(printer *p, const ir_op *op, const ir_op_def *def
 static bool has_custom_form(printer *p, const ir_op *op) {
   const op_syntax *syntax = op->def->syntax;
   if (p->options.generic || ir_has_trait(op, IR_TRAIT_GENERIC_FORM)) return false;
-  return syntax && syntax->print && (!syntax->printable || syntax->printable(p->ctx, op));
+  return syntax && syntax->print;
 }
 
 // Without the dialect, where that is the default one.

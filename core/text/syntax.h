@@ -18,8 +18,6 @@ struct op_syntax {
   void (*complete)(parser *p, ir_op_state *state);
   // Writes what follows the op's name, from the first space on. The op is verified.
   void (*print)(printer *p, const ir_op *op);
-  // Optional. Whether this op can be said in custom form; if not, it prints in generic form.
-  bool (*printable)(ir_context *ctx, const ir_op *op);
   // Optional. The attributes to show in generic form, where those in memory are not MLIR's.
   const ir_attr *(*generic_attrs)(ir_context *ctx, const ir_op *op);
   // Optional. A more general op to print this one as, where MLIR would refuse its name; or NULL.
@@ -66,6 +64,7 @@ const ir_attr *parse_untyped_constant(parser *p, const ir_type *type);
 const ir_attr *parse_attr_body(parser *p, const char *name);
 void parse_attr_dict(parser *p, ir_op_state *state); // `{...}`, if it is there.
 void parse_add_attr(parser *p, ir_op_state *state, const char *name, const ir_attr *value);
+void parse_rename_attr(parser *p, ir_op_state *state, const char *from, const char *to);
 // From `state`, or NULL.
 const ir_attr *parse_find_attr(const ir_op_state *state, const char *name);
 
@@ -111,4 +110,3 @@ void print_attr_dict(printer *p, const ir_op *op, const char *hidden);
 void print_attr_dict_with_keyword(printer *p, const ir_op *op, const char *hidden);
 enum { PRINT_BLOCK_ARGS = 1, PRINT_OMIT_EMPTY_TERMINATOR = 2 };
 void print_region(printer *p, const ir_block *block, unsigned flags); // From `{` to `}`.
-void print_newline(printer *p);

@@ -85,3 +85,16 @@ func.func @moved_ops(%v: tensor<16xf32>, %n: index) attributes {kiln.checked} {
   %5 = vector.splat %n : vector<4xindex>
   return
 }
+
+// CHECK-LABEL: @spellings_that_mlir_reads_and_never_writes
+// CHECK-NEXT: arith.cmpi slt,
+// CHECK-NEXT: linalg.transpose ins({{.*}} permutation = [1, 0] {note}
+// CHECK-NEXT: tensor.extract_slice %arg1[1] [2] [1] :
+func.func @spellings_that_mlir_reads_and_never_writes(%t: !t, %row: tensor<4xf32>, %i: index) {
+  %0 = arith.cmpi "slt", %i, %i : index
+  %1 = linalg.transpose {note} ins(%t : !t) outs(%t : !t) permutation = [1, 0]
+  %2 = "tensor.extract_slice"(%row) {operand_segment_sizes = array<i32: 1, 0, 0, 0>,
+      static_offsets = array<i64: 1>, static_sizes = array<i64: 2>, static_strides = array<i64: 1>}
+      : (tensor<4xf32>) -> tensor<2xf32>
+  return
+}

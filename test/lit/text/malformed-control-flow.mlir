@@ -29,7 +29,7 @@ func.func @main(%x: f32, %i: index, %k: i32, %p: i1, %t: tensor<4xf32>) {
   %0 = affine.apply affine_map<(d) -> (d, d)>(%i)
   // CHECK: at least one result
   %0 = affine.min affine_map<(d) -> ()>(%i)
-  // CHECK: must have 1 operand, not 0
+  // CHECK: has the wrong number of operands: 0 instead of 1
   %0 = "affine.max"() {map = #map} : () -> index
   // CHECK: '%k' has the type i32, but is used as index
   scf.for %j = %k to %k step %k {}
@@ -47,6 +47,8 @@ func.func @main(%x: f32, %i: index, %k: i32, %p: i1, %t: tensor<4xf32>) {
   scf.forall (%j) = (0) to (4) step (0) {}
   // CHECK: a step for each induction variable
   scf.forall (%j) in (4, 4) {}
+  // CHECK: has more than 32 induction variables
+  scf.forall (%i0,%i1,%i2,%i3,%i4,%i5,%i6,%i7,%i8,%i9,%i10,%i11,%i12,%i13,%i14,%i15,%i16,%i17,%i18,%i19,%i20,%i21,%i22,%i23,%i24,%i25,%i26,%i27,%i28,%i29,%i30,%i31,%i32) in (1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1) {}
   // CHECK: at least one induction variable
   scf.forall () in () {}
   // CHECK: can share only tensors

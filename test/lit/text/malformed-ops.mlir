@@ -5,7 +5,13 @@
 func.func @main(%x: f32, %i: index, %k: i32, %p: i1, %t: tensor<4xf32>) {
   // CHECK: unknown op 'arith.adf'; did you mean 'arith.addf'?
   %0 = arith.adf %x, %x : f32
-  // CHECK: unknown op 'nowhere.thing'
+  // CHECK: unknown op 'addf'; did you mean 'arith.addf'?
+  addf
+  // CHECK: unknown op 'affine.for'; kiln reads only some ops of the dialect 'affine', so lower
+  affine.for %j = 0 to 4 {}
+  // CHECK: unknown op 'nothing'{{$}}
+  nothing
+  // CHECK: unknown op 'nowhere.thing'; kiln reads no op of the dialect 'nowhere'
   "nowhere.thing"() : () -> ()
   // CHECK: expected an op, found '42'
   %0 = 42
