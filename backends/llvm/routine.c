@@ -129,6 +129,11 @@ static llvm_values one(reader *r, LLVMValueRef value) {
   return VEC_COPY(r->e->memory, LLVM_VALUES(value));
 }
 
+static LLVMValueRef only(llvm_values values) {
+  assert(values.count == 1);
+  return values.at[0];
+}
+
 static llvm_values read_list(reader *r) {
   llvm_values all = {0};
   do {
@@ -152,7 +157,7 @@ static llvm_values read_named(reader *r) {
 
 static llvm_values read_operand(reader *r) {
   if (cursor_accept(&r->at, "-"))
-    return one(r, LLVMBuildFNeg(r->e->builder, read_operand(r).at[0], ""));
+    return one(r, LLVMBuildFNeg(r->e->builder, only(read_operand(r)), ""));
   if (cursor_accept(&r->at, "(")) {
     llvm_values inside = read_list(r);
     cursor_expect(&r->at, ")");
@@ -192,7 +197,7 @@ static llvm_values read_operations(reader *r, int above) {
            !(operators[i].precedence > above && cursor_accept(&r->at, operators[i].token)))
       i++;
     if (i == COUNT_OF(operators)) return left;
-    LLVMValueRef a = left.at[0], b = read_operations(r, operators[i].precedence).at[0];
+    LLVMValueRef a = only(left), b = only(read_operations(r, operators[i].precedence));
     left.at[0] = operators[i].opcode == LLVMFCmp
                      ? LLVMBuildFCmp(r->e->builder, operators[i].predicate, a, b, "")
                      : row_binary(r->e, operators[i].opcode, a, b);
@@ -202,7 +207,7 @@ static llvm_values read_operations(reader *r, int above) {
 static llvm_values read_expression(reader *r) {
   llvm_values first = read_operations(r, 0);
   if (!cursor_accept(&r->at, "?")) return first;
-  control_branch branch = control_begin_if(r->e, first.at[0]);
+  control_branch branch = control_begin_if(r->e, only(first));
   control_begin_else(r->e, &branch, read_expression(r));
   cursor_expect(&r->at, ":");
   return control_end_if(r->e, &branch, read_expression(r));
