@@ -1,7 +1,7 @@
 // graph.c: follows values to the ops that compute them or with them, by a worklist.
 // A tiled op inserts tiles into a tensor that its loop carries. What that tensor held before is
-// taken to be overwritten, so it does not reach the users of the loop; but tiles that an earlier
-// loop inserted do, as after peeling.
+// taken to be overwritten, so it does not reach the users of the loop; but the tiles of an earlier
+// loop do if this one takes up where that left off, as after peeling.
 #include "matchers/graph.h"
 
 #include "core/ops/linalg.h"
@@ -57,12 +57,24 @@ static ir_op *carrier_of(const ir_value *value, size_t *position) {
   return loop;
 }
 
+// Whether the loop may go on with the work of an earlier one: it does not start from zero.
+static bool resumes(ir_context *ctx, const ir_op *loop) {
+  for (size_t i = 0; i < loop_ivs(loop).count; i++)
+    if (!loop_counts_indices(loop) || !sym_is(loop_range_of(ctx, loop, i).lower, 0)) return true;
+  return false;
+}
+
+static void follow_covered_init(search *s, const ir_op *loop, size_t position) {
+  if (resumes(s->ctx, loop)) follow(s, loop_inits(loop).at[position], COVERED);
+}
+
 static void step_back(search *s, visit at) {
   ir_op *op = at.value->op;
   size_t position = at.value->index;
   if (!op) {
     ir_op *loop = carrier_of(at.value, &position);
-    if (loop) follow(s, loop_inits(loop).at[position], at.route == WHOLE ? WHOLE : COVERED);
+    if (loop && at.route == WHOLE) follow(s, loop_inits(loop).at[position], WHOLE);
+    if (loop && at.route != WHOLE) follow_covered_init(s, loop, position);
   } else if (ir_has_trait(op, IR_TRAIT_VIEW)) {
     follow(s, ir_operand(op, 0), at.route);
   } else if (ir_is(op, IR_TENSOR_INSERT_SLICE)) {
@@ -72,7 +84,7 @@ static void step_back(search *s, visit at) {
     IR_FOR_USES (use, loop_carried(op).at[position])
       if (ir_is(use->user, IR_TENSOR_PARALLEL_INSERT_SLICE) && use->index == 1)
         follow(s, slice_part(use->user), WHOLE);
-    follow(s, loop_inits(op).at[position], COVERED);
+    follow_covered_init(s, op, position);
   } else if (ir_is(op, IR_SCF_FOR) || ir_is(op, IR_SCF_IF)) {
     for (size_t i = 0; i < op->regions.count; i++)
       follow(s, ir_operand(op->regions.at[i]->last, position), at.route);
@@ -98,7 +110,7 @@ static void enter_loop(search *s, ir_op *loop, size_t operand, route how) {
   size_t position = operand - loop_first_init(loop);
   ir_value *carried = loop_carried(loop).at[position];
   follow(s, carried, COVERED);
-  if (how == PARTIAL) follow(s, loop->results.at[position], PARTIAL);
+  if (how == PARTIAL && resumes(s->ctx, loop)) follow(s, loop->results.at[position], PARTIAL);
 }
 
 static void step_along_use(search *s, visit at, const ir_use *use) {
