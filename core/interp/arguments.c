@@ -19,7 +19,6 @@ static const param_type_names type_names[] = {
     [PARAM_LOOP_SIZES] = {"sizes from zero up, as a list in loop order or a table by loop name",
                           "kiln.Sizes"},
     [PARAM_HANDLE] = {"a handle", "kiln.Handle"},
-    [PARAM_VALUES] = {"a value handle", "kiln.Values"},
     [PARAM_MATCHER] = {"an op name, a matcher or a predicate", "kiln.Pattern"},
     [PARAM_CALLBACK] = {"a function", "function"},
     [PARAM_TABLE] = {"a table", "table"},
@@ -186,7 +185,6 @@ static bool has_right_kind(param_type type, datum *d) {
   case PARAM_STRING:
   case PARAM_LOOP: return d->kind == DATUM_STRING;
   case PARAM_HANDLE: return d->kind == DATUM_OPS;
-  case PARAM_VALUES: return d->kind == DATUM_VALUES;
   case PARAM_MATCHER:
     return d->kind == DATUM_MATCHER || d->kind == DATUM_STRING || d->kind == DATUM_CALLBACK;
   case PARAM_CALLBACK: return d->kind == DATUM_CALLBACK;

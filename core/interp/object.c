@@ -68,8 +68,7 @@ static void fill(session *s, script_object *object, datum held) {
     object->fixed = held;
   } else {
     object->fixed = held;
-    object->fixed.description =
-        arena_format(&s->memory, "%.2000s", held.description ? held.description : "matcher");
+    object->fixed.description = arena_format(&s->memory, "%.2000s", held.description);
   }
 }
 

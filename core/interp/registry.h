@@ -21,8 +21,7 @@ typedef enum {
   PARAM_LOOPS,      // A list of them.
   PARAM_LOOP_SIZES, // Integers from zero up: a list in loop order, or a table by loop name.
   PARAM_HANDLE,     // For a transform, one that is not empty.
-  PARAM_VALUES,
-  PARAM_MATCHER, // DATUM_MATCHER, an op name as DATUM_STRING, or a predicate as DATUM_CALLBACK.
+  PARAM_MATCHER,    // DATUM_MATCHER, an op name as DATUM_STRING, or a predicate as DATUM_CALLBACK.
   PARAM_CALLBACK,
   PARAM_TABLE,
   PARAM_ANY,

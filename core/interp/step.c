@@ -73,7 +73,7 @@ static kiln_status take_turn(step *s) {
   tracker_begin_turn(s->tracker);
   TRY(s->call.entry->apply(&s->call));
   tracker_commit_turn(s->tracker, s->cause);
-  return s->may_go_on ? s->may_go_on(s->user) : KILN_OK;
+  return s->may_go_on(s->user);
 }
 
 static void keep_results(turns *t, datums results) {

@@ -14,7 +14,7 @@ typedef struct step {
   const datum *args[ENTRY_MAX_PARAMS]; // NULL where one is left out.
   // The handles and value handles anywhere in `args`, which are brought up to date between turns.
   datum_refs handles;
-  // Asked after each turn; anything but KILN_OK ends the step. May be NULL.
+  // Asked after each turn; anything but KILN_OK ends the step.
   kiln_status (*may_go_on)(void *user);
   void *user;
 } step;

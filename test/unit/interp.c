@@ -273,6 +273,14 @@ START_TEST(the_log_pins_what_predicates_and_undone_attempts_found) {
 }
 END_TEST
 
+START_TEST(the_log_spells_odd_arguments_so_that_they_read_back) {
+  assert_holds(
+      assert_replays(
+          EXPS "kiln.echo.rest({ exps, ['end'] = '\\1\\n\"', 0/0, math.mininteger })[1]:tag(1)"),
+      "0 / 0, math.mininteger, [\"end\"] = \"\\001\\010\\\"\" }");
+}
+END_TEST
+
 START_TEST(the_log_counts_only_the_ops_that_find_gives) {
   const char *script =
       assert_replays(EXPS "exps[1]:rewrite(function(op, b)"

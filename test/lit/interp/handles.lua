@@ -15,6 +15,12 @@ return function(func)
   assert(#operands == 3 and operands[3] == fills[1]:results() and operands[4] == nil)
   assert(tostring(operands[1]):find("^values%(argument 1 of func.func"))
 
+  for i, fill in pairs(fills) do
+    assert(fill == fills[i])
+  end
+  local ending = func:find("func.return")
+  assert(ending:inputs() == ending:operands() and #ending:inits() == 0)
+
   -- The second fill is erased on the first turn, and its handle already exists.
   local seen = {}
   for i, fill in ipairs(fills) do
@@ -34,4 +40,5 @@ return function(func)
   local nest = columns + depth
   nest:unroll(3)
   assert(#nest == 0 and #matmul == 12 and matmul == func:find("linalg.matmul"))
+  assert(tostring(matmul):find(" and 4 more%)$"))
 end

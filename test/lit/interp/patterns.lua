@@ -26,6 +26,17 @@ return function()
   gives("b=a%a=b|1", ("a=b"):gsub("(%w)=(%w)", "%2=%1%%%0"))
   gives("1 $n|2", ("$m $n"):gsub("%$(%w)", { m = 1 }))
   gives("Aba|1", ("aba"):gsub("a", string.upper, 1))
+  gives("nil", ("abc"):match("%d"))
+  local bytes = {}
+  for byte = 0, 255 do
+    bytes[byte + 1] = string.char(byte)
+  end
+  local sizes = { ["%a"] = 52, ["%c"] = 33, ["%g"] = 94, ["%l"] = 26, ["%p"] = 32, ["%U"] = 230,
+    ["%x"] = 22, ["%z"] = 1, ["[b-e%d]"] = 14 }
+  for class, size in pairs(sizes) do
+    assert(select(2, table.concat(bytes):gsub(class, "")) == size, class)
+  end
+  assert(not pcall(string.gsub, "a", "a", { a = {} }))
   local words = {}
   for word in ("m,,k"):gmatch("[^,]*") do
     words[#words + 1] = word
