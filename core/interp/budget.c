@@ -1,8 +1,9 @@
 // budget.c: counts a script's instructions and memory, and stops it when either is spent.
 // Work is counted, not timed, so that a script that fits on one machine fits on all. A limit on
 // processor time, far above what the work allows, catches what cannot be counted, such as comparing
-// huge strings. Once the session is halted the hook raises an error in front of every instruction,
-// so catching one gains nothing. Garbage is collected only here, when the heap has doubled.
+// huge strings or joining floats with `..`. Once the session is halted the hook raises an error in
+// front of every instruction, so catching one gains nothing. Garbage is collected only here, when
+// the heap has doubled.
 #include "core/interp/session.h"
 
 #include <stdlib.h>
@@ -10,9 +11,6 @@
 
 enum {
   HOOK_INTERVAL = 250,
-  HOOKS_PER_SAMPLE = 16,
-  SAMPLE_INTERVAL =
-      (HOOK_INTERVAL * HOOKS_PER_SAMPLE) + 1, // A prime, so no loop stays out of step.
   BASE_WORK = 100000000,
   WORK_PER_OP = 50000,
   BYTES_PER_WORK = 16,
@@ -148,26 +146,11 @@ void budget_reserve(lua_State *L, double bytes) {
   budget_charge(L, 0);
 }
 
-// One instruction in each SAMPLE_INTERVAL runs alone, and pays for all of them if it writes floats.
-// Returns how many instructions to run next.
-static int sample_floats(lua_State *L, const lua_Debug *frame) {
-  budget *b = &session_of(L)->budget;
-  if (++b->hooks < HOOKS_PER_SAMPLE) return HOOK_INTERVAL;
-  if (b->hooks == HOOKS_PER_SAMPLE) {
-    float_sample_take(L, frame, &b->sample);
-    return 1;
-  }
-  b->hooks = 0;
-  b->work_left -=
-      (int64_t)float_sample_count_written(L, frame, &b->sample) * FLOAT_TEXT_WORK * SAMPLE_INTERVAL;
-  return HOOK_INTERVAL;
-}
-
 static void on_count(lua_State *L, lua_Debug *event) {
-  int next = sample_floats(L, event);
+  (void)event;
   budget_charge(L, (uint64_t)lua_gethookcount(L));
   raise_if_spent(L);
-  if (lua_gethookcount(L) != next) run_hook_every(L, next);
+  if (lua_gethookcount(L) != HOOK_INTERVAL) run_hook_every(L, HOOK_INTERVAL);
 }
 
 // For a new block, Lua passes the type of the object in place of `old_size`.

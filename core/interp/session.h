@@ -9,7 +9,7 @@
 #include <lauxlib.h>
 #include <lua.h>
 
-enum { LABEL_SIZE = LUA_IDSIZE, MAX_FRAMES = 5, MAX_REGISTERS = 255 };
+enum { LABEL_SIZE = LUA_IDSIZE, MAX_FRAMES = 5 };
 // In instructions that take about as long.
 enum { FLOAT_TEXT_WORK = 50, COMPILED_BYTE_WORK = 4 };
 
@@ -35,16 +35,8 @@ typedef struct {
   VEC(diagnostic) notes;
 } failure;
 
-// The registers of a Lua function in front of one instruction: each float, and NaN for the rest.
-typedef struct {
-  int count;
-  lua_Number floats[MAX_REGISTERS];
-} float_sample;
-
 typedef struct {
   int64_t work_left;
-  unsigned hooks; // Since the last sample.
-  float_sample sample;
   size_t heap_bytes, collect_at; // Of the Lua state.
   size_t outside_limit;          // On the IR and everything else that steps leave behind.
   double wall_deadline, cpu_deadline;
@@ -108,14 +100,6 @@ void budget_resume(session *s, double paused_at);
 // Where a table, closure, coroutine or userdata of ours comes in order of creation. 0 for a C
 // function without upvalues, which is no object. Never raises.
 uint64_t budget_serial(lua_State *L, int index);
-
-// float_sample.c
-
-// For the count hook, before and after one instruction. Neither raises.
-void float_sample_take(lua_State *L, const lua_Debug *frame, float_sample *sample);
-// How many of the floats the instruction has turned into text.
-unsigned float_sample_count_written(lua_State *L, const lua_Debug *frame,
-                                    const float_sample *sample);
 
 // failure.c
 
