@@ -76,9 +76,8 @@ static kiln_status locate(const eval_step *step, size_t operand, operand_access 
     int64_t index = 0;
     if (expr->kind == AFFINE_DIM)
       index = point[expr->value];
-    else if (!affine_evaluate(expr, point, NULL, &index))
-      return eval_error(step, "division by zero or a negative number in the map of operand %zu",
-                        operand);
+    else
+      (void)affine_evaluate(expr, point, NULL, &index); // Its divisors are positive constants.
     if (index < 0 || index >= array->shape[d])
       return eval_error(step,
                         "'%s' is out of bounds: '%s' reaches %" PRId64

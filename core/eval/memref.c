@@ -35,9 +35,8 @@ typedef struct {
 
 static global *find_global(const eval_step *step) {
   eval_machine *machine = step->machine;
-  const ir_op *module = ir_enclosing(step->op, IR_MODULE);
-  if (module && !machine->globals.count) {
-    IR_FOR_OPS (op, ir_body(module)) {
+  if (!machine->globals.count) {
+    IR_FOR_OPS (op, ir_body(ir_enclosing(step->op, IR_MODULE))) {
       if (!ir_is(op, IR_MEMREF_GLOBAL)) continue;
       const ir_attr *name = ir_op_attr(op, "sym_name");
       *byte_map_slot(&machine->memory, &machine->globals, name->text, name->length) =
@@ -67,8 +66,6 @@ static kiln_status initialize_global(const eval_step *step, global *found) {
 
 static kiln_status run_get_global(eval_step *step) {
   global *found = find_global(step);
-  if (!found || ir_op_attr(found->op, "type")->type != eval_result(step)->type)
-    return eval_error(step, "there is no 'memref.global' @%s of this type", step->attr->text);
   if (!found->value) TRY(initialize_global(step, found));
   eval_assign(eval_result(step), found->value, false);
   return KILN_OK;

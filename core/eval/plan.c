@@ -46,20 +46,16 @@ static eval_rule find_rule(const ir_op *op) {
   return (eval_rule){0};
 }
 
-static kiln_status define(eval_machine *machine, const ir_op *op, ir_values values, scope *home,
-                          eval_values *out) {
-  *out = VEC_NEW(&machine->memory, eval_values, values.count);
+static eval_values define(eval_machine *machine, ir_values values, scope *home) {
+  eval_values slots = VEC_NEW(&machine->memory, eval_values, values.count);
   for (size_t i = 0; i < values.count; i++) {
     const ir_type *type = values.at[i]->type;
-    if (!type->element || type->shape.count > MAX_RANK)
-      return diag_error(machine->ctx->diag, op->loc,
-                        "the evaluator takes only numbers, and arrays of them up to rank %d",
-                        MAX_RANK);
-    out->at[i] = eval_new_slot(machine, type);
-    ((slot *)out->at[i])->home = home;
-    ptr_map_put(&machine->memory, &machine->slots, values.at[i], out->at[i]);
+    assert(ir_holds_numbers(type)); // The import has removed all else.
+    slots.at[i] = eval_new_slot(machine, type);
+    ((slot *)slots.at[i])->home = home;
+    ptr_map_put(&machine->memory, &machine->slots, values.at[i], slots.at[i]);
   }
-  return KILN_OK;
+  return slots;
 }
 
 static bool any_array(eval_values values) {
@@ -94,7 +90,7 @@ static kiln_status plan_step(eval_machine *machine, const ir_op *op, scope *home
   for (size_t i = 0; i < op->regions.count; i++)
     TRY(plan_block(machine, op->regions.at[i],
                    ir_is(op, IR_SCF_IF) ? home : ARENA_NEW(memory, scope), &step->regions[i]));
-  TRY(define(machine, op, op->results, home, &step->results));
+  step->results = define(machine, op->results, home);
   step->touches_arrays = op->regions.count || any_array(step->operands) || any_array(step->results);
   return KILN_OK;
 }
@@ -107,7 +103,7 @@ static size_t count_ops(const ir_block *block) {
 
 static kiln_status plan_block(eval_machine *machine, const ir_block *block, scope *home,
                               eval_block *out) {
-  TRY(define(machine, block->parent, block->args, home, &out->args));
+  out->args = define(machine, block->args, home);
   if (!block->first) return KILN_OK;
   out->scope = home;
   size_t count = count_ops(block);

@@ -94,8 +94,6 @@ static kiln_status run_poison(eval_step *step) {
   eval_value *result = eval_result(step);
   result->scalar.undefined = step->number;
   if (!result->array) return KILN_OK;
-  if (ir_is_memref(result->type) || !ir_shape_is_static(result->type->shape))
-    return eval_error(step, "the evaluator cannot make poison that is a memref or has no size");
   return eval_allocate(step, result->type->scalar, result->type->shape, step->number,
                        result->array);
 }

@@ -62,8 +62,6 @@ kiln_status eval_expand_shape(eval_step *step) {
       stride = wrap_mul(stride, view.shape[d]);
     }
   }
-  if (!groups.count && group_size(view.shape, view.rank) != 1)
-    return eval_error(step, "cannot expand one element to %s", eval_text(step, eval_shape(&view)));
   eval_share(eval_result(step)->array, &view);
   return KILN_OK;
 }
@@ -95,9 +93,6 @@ kiln_status eval_collapse_shape(eval_step *step) {
       return eval_error(step, "cannot collapse dimensions that are not contiguous: strides %s",
                         eval_text(step, eval_strides(source)));
   }
-  if (!groups.count && group_size(source->shape, source->rank) != 1)
-    return eval_error(step, "cannot collapse %s to one element",
-                      eval_text(step, eval_shape(source)));
   eval_share(eval_result(step)->array, &view);
   return KILN_OK;
 }

@@ -40,7 +40,7 @@ kiln_status rule_optional_attr(ir_context *ctx, const ir_op *op, const char *nam
 kiln_status rule_natural_attr(ir_context *ctx, const ir_op *op, const char *name) {
   TRY(rule_attr(ctx, op, name, IR_ATTR_SCALAR));
   if (!ir_holds_floats(ir_op_attr(op, name)->type) && ir_op_int(op, name) >= 0) return KILN_OK;
-  return rule_error(ctx, op, "needs a '%s' that is an integer from 0 up", name);
+  return rule_error(ctx, op, "needs the attribute '%s' to be an integer from 0 up", name);
 }
 
 kiln_status rule_constant_attr(ir_context *ctx, const ir_op *op, const char *name) {

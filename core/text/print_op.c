@@ -106,8 +106,7 @@ static void print_conversion(printer *p, char conversion, va_list *arguments) {
   case 'a': printer_attr(p, va_arg(*arguments, const ir_attr *)); break;
   case 'I': print_mixed(p, "[", "]", va_arg(*arguments, int_span), (ir_values){0}); break;
   case '@': printer_symbol(p, va_arg(*arguments, const char *)); break;
-  case 'q': print_quoted(p, va_arg(*arguments, const char *)); break;
-  default: assert(conversion == '%'); strbuf_putc(p->out, '%');
+  default: assert(conversion == 'q'); print_quoted(p, va_arg(*arguments, const char *));
   }
 }
 
