@@ -140,5 +140,13 @@ func.func @main(%t: !t, %v: !v, %n: !n, %d: !d, %m: memref<4xf32>, %s: f32, %c: 
   linalg.unpack %t inner_dims_pos = [0] inner_tiles = [4] into %v : !t -> !v
   // CHECK: needs the shape of tensor<4x4xf32> to end with [?]
   linalg.unpack %t inner_dims_pos = [0] inner_tiles = [%k] into %d : !t -> !d
+  // CHECK: is out of range in dimension 0 of operand 0, tensor<4xf32>: d0 ceildiv 2 + 2 reaches 4
+  linalg.generic {indexing_maps = [affine_map<(i) -> (i ceildiv 2 + 2)>, #id], iterator_types = ["parallel"]} ins(%v : !v) outs(%v : !v) { ^b(%x: f32, %o: f32): linalg.yield %x : f32 } -> !v
+  // CHECK: cannot be shown to keep
+  linalg.generic {indexing_maps = [affine_map<(i) -> (i * 0x4000000000000000 + 1)>, #id], iterator_types = ["parallel"]} ins(%v : !v) outs(%v : !v) { ^b(%x: f32, %o: f32): linalg.yield %x : f32 } -> !v
+  // CHECK: cannot transpose or broadcast operand 0 as (d0, d1, d2, d3) -> (d3, d1)
+  linalg.batch_matmul indexing_maps = [affine_map<(b, m, n, k) -> (k, m)>, affine_map<(b, m, n, k) -> (b, k, n)>, affine_map<(b, m, n, k) -> (b, m, n)>] ins(%t, %c : !t, tensor<4x4x4xf32>) outs(%c : tensor<4x4x4xf32>) -> tensor<4x4x4xf32>
+  // CHECK: needs 'indexing_maps' to list 3 affine maps
+  linalg.contract indexing_maps = [#ij] ins(%t, %t : !t, !t) outs(%t : !t) -> !t
   return
 }

@@ -48,5 +48,7 @@ func.func @main(%m: !m, %gaps: !gaps, %i: index) {
   memref.reinterpret_cast %m to offset: [0], sizes: [%i], strides: [1] : !m to memref<4xf32>
   // CHECK: needs memref<4xf32> to have the strides [1] and the offset ?
   memref.reinterpret_cast %m to offset: [%i], sizes: [4], strides: [1] : !m to memref<4xf32>
+  // CHECK: needs a static, row-major memref type
+  "builtin.module"() ({ "memref.global"() {sym_name = "g", type = f32} : () -> () }) : () -> ()
   return
 }

@@ -97,5 +97,15 @@ func.func @main(%t: !t, %v: !v, %d: !d, %z: tensor<f32>, %s: f32, %i: index, %sh
   tensor.concat dim(0) %v, %v : (!v, !v) -> !v
   // CHECK: needs tensor<4x6xf32> to have the shape [?, 5]
   tensor.concat dim(0) %t, %t : (!t, !t) -> tensor<8x5xf32>
+  // CHECK: is out of bounds in dimension 0
+  tensor.extract_slice %v[4] [1] [%i] : !v to tensor<1xf32>
+  // CHECK: -9223372036854775808 is out of range here
+  tensor.extract_slice %v[-9223372036854775808] [1] [1] : !v to tensor<1xf32>
+  // CHECK: needs an attribute 'operandSegmentSizes'
+  "tensor.extract_slice"(%v) : (!v) -> !v
+  // CHECK: in order, in a group for each
+  tensor.collapse_shape %t [["a"]] : !t into tensor<24xf32>
+  // CHECK: must keep the shape and the element type
+  bufferization.to_buffer %v : !v to memref<5xf32>
   return
 }

@@ -67,5 +67,7 @@ func.func @main(%x: f32, %i: index, %k: i32, %p: i1, %t: tensor<4xf32>) {
   scf.while : () -> () { scf.condition(%k) } do { scf.yield }
   // CHECK: must be directly in a module
   func.func @inner() { return }
+  // CHECK: needs an operand for each dynamic entry of 'staticUpperBound'
+  "scf.forall"() ({}) {operandSegmentSizes = array<i32: 0, 0, 0, 0>, staticLowerBound = array<i64: 0>, staticUpperBound = array<i64: -9223372036854775808>, staticStep = array<i64: 1>} : () -> ()
   return
 }

@@ -73,5 +73,29 @@ func.func @main(%x: f32, %i: index, %k: i32, %p: i1, %t: tensor<4xf32>) {
   %0 = arith.negf %x : f32 loc(#map)
   // CHECK: expected a location
   %0 = arith.negf %x : f32 loc(12)
+  // CHECK: '%0#1' has the type i1, but is used as i32
+  %0:2 = arith.addui_extended %k, %k : i32, i1 arith.addi %0#1, %k : i32
+  // CHECK: expected 'atol', found 'tol'
+  check.expect_almost_eq(%t, %t, tol 0.1) : tensor<4xf32>
+  // CHECK: takes scalars, tensors or memrefs, not vector<4xf32>
+  %0 = ub.poison : vector<4xf32> check.expect_eq(%0, %0) : vector<4xf32>
+  // CHECK: needs a 'value' that is a number or a dense tensor
+  "check.expect_eq_const"(%t) {value = "four"} : (tensor<4xf32>) -> ()
+  // CHECK: needs the attribute 'ordinal' to be an integer from 0 up
+  %0 = hal.interface.constant.load ordinal(-1) : i32
+  // CHECK: must give a scalar
+  %0 = hal.interface.constant.load ordinal(0) : tensor<4xf32>
+  // CHECK: needs a binding and an offset
+  "stream.binding.subspan"() : () -> ()
+  // CHECK: needs one binding
+  %0 = "flow.dispatch.tensor.load"() {operandSegmentSizes = array<i32: 0, 0, 0, 0, 0>} : () -> f32
+  // CHECK: 'flow.tensor.tie_shape' needs an operand
+  "flow.tensor.tie_shape"() : () -> ()
+  // CHECK: needs a tensor and a !hal.buffer_view
+  %0 = hal.tensor.export %t : tensor<4xf32> -> i32
+  // CHECK: as another shape or element type is not supported
+  %0 = hal.tensor.export %t : tensor<2x2xf32> as tensor<4xf32> -> !hal.buffer_view
+  // CHECK: values of type () -> () are not supported
+  %0 = ub.poison : () -> ()
   return
 }

@@ -38,3 +38,23 @@ func.func @chain_of_remainders(%seed: i32) -> index {
   }
   return %0 : index
 }
+
+// CHECK-LABEL: @truncating_division_of_a_position
+// CHECK-NOT: affine.min
+// CHECK: return
+func.func @truncating_division_of_a_position() -> tensor<10xindex> {
+  %c3 = arith.constant 3 : index
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c10 = arith.constant 10 : index
+  %empty = tensor.empty() : tensor<10xindex>
+  %0 = scf.for %i = %c0 to %c10 step %c1 iter_args(%t = %empty) -> tensor<10xindex> {
+    %quotient = arith.divsi %i, %c3 : index
+    %remainder = arith.remsi %i, %c3 : index
+    %whole = arith.muli %c3, %quotient : index
+    %same = affine.min affine_map<(a, b) -> (a + b, 9)>(%whole, %remainder)
+    %next = tensor.insert %same into %t[%i] : tensor<10xindex>
+    scf.yield %next : tensor<10xindex>
+  }
+  return %0 : tensor<10xindex>
+}
