@@ -4,7 +4,7 @@
 // verifier, the others by the run-time checks that every op gets.
 #pragma once
 
-#include "core/ops/arith.h"
+#include "core/import/builders/scalars.h"
 #include "core/ops/linalg.h"
 #include "core/ops/slice.h"
 #include "core/ops/tensor.h"
@@ -31,12 +31,9 @@ open_nest nest_reduction(rewriter *rw, ir_values inputs, ir_values inits, int_sp
 ir_values nest_indices(rewriter *rw, open_nest nest);
 ir_values nest_end_all(rewriter *rw, open_nest nest, ir_values yielded);
 ir_value *nest_end(rewriter *rw, open_nest nest, ir_value *yielded);
-
-// An arithmetic op's kind for each class of element; IR_OTHER where it has none.
-typedef struct {
-  ir_op_kind on_floats, on_signed, on_unsigned, on_bools;
-} scalar_kinds;
-ir_op_kind scalar_kind_for(const scalar_kinds *kinds, const ir_type *type, bool is_unsigned);
+// The tensor with each element converted, as `arith_convert` does it.
+ir_value *build_with_element(rewriter *rw, ir_value *value, const ir_type *element,
+                             bool is_unsigned);
 
 // layout.c
 
@@ -46,6 +43,11 @@ int_span dims_except(arena *memory, size_t rank, int_span dims);
 // The entries of `list` at these positions.
 syms syms_at(arena *memory, syms list, int_span positions);
 
+syms syms_repeat(ir_context *ctx, int64_t size, size_t count);
+// The type of a tensor of one element.
+const ir_type *single_element_type(ir_context *ctx, size_t rank, const ir_type *element);
+// A constant of i64.
+ir_value *build_integers(rewriter *rw, int_span shape, int_span numbers);
 ir_value *build_filled(rewriter *rw, syms shape, ir_value *scalar);
 ir_value *build_from_elements(rewriter *rw, const ir_type *type, ir_values elements);
 // Dimension `i` of `value` becomes `dims.at[i]` of `shape`, and repeats if its type has extent 1.

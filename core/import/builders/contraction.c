@@ -5,9 +5,6 @@
 
 #include "core/ops/linalg_naming.h"
 
-static const scalar_kinds sums = {IR_ARITH_ADDF, IR_ARITH_ADDI, IR_ARITH_ADDI, IR_ARITH_ORI};
-static const scalar_kinds products = {IR_ARITH_MULF, IR_ARITH_MULI, IR_ARITH_MULI, IR_ARITH_ANDI};
-
 const ir_type *accumulator_type(ir_context *ctx, factors list, const ir_type *element) {
   if (!ir_holds_floats(element) || element->scalar.kind == DTYPE_F64) return element;
   for (size_t i = 0; i < list.count; i++)
@@ -15,8 +12,8 @@ const ir_type *accumulator_type(ir_context *ctx, factors list, const ir_type *el
   return ir_type_float(ctx, DTYPE_F32);
 }
 
-static ir_value *combine(rewriter *rw, const scalar_kinds *kinds, ir_value *a, ir_value *b) {
-  return arith_binary(rw, scalar_kind_for(kinds, a->type, false), a, b);
+static ir_value *combine(rewriter *rw, fold_kind kind, ir_value *a, ir_value *b) {
+  return arith_binary(rw, fold_op_kind(kind, a->type, false), a, b);
 }
 
 // Without a reduction loop nothing is added, not even to zero, which would lose the sign of one.
@@ -35,9 +32,9 @@ ir_op *build_sum_of_products(rewriter *rw, factors list, syms shape, const ir_ty
   ir_value *term = NULL;
   for (size_t i = 0; i < list.count; i++) {
     ir_value *element = arith_convert(rw, nest.args.at[i], accumulator, list.at[i].is_unsigned);
-    term = term ? combine(rw, &products, term, element) : element;
+    term = term ? combine(rw, FOLD_PRODUCT, term, element) : element;
   }
-  nest_end(rw, nest, reductions ? combine(rw, &sums, nest.args.at[list.count], term) : term);
+  nest_end(rw, nest, reductions ? combine(rw, FOLD_SUM, nest.args.at[list.count], term) : term);
   return nest.op;
 }
 
@@ -133,11 +130,4 @@ ir_value *build_einsum(rewriter *rw, factors list, int_span result, const ir_typ
     product = sum_to(rw, pair, kept, accumulator);
   }
   return product.value;
-}
-
-ir_value *build_with_element(rewriter *rw, ir_value *value, const ir_type *element,
-                             bool is_unsigned) {
-  if (value->type->element == element) return value;
-  open_nest nest = nest_elementwise(rw, VALUES(value), sym_shape(rw->ctx, value), element);
-  return nest_end(rw, nest, arith_convert(rw, nest.args.at[0], element, is_unsigned));
 }

@@ -32,7 +32,3 @@ const ir_map *map_of_labels(ir_context *ctx, int_span loops, int_span labels);
 // Reads an equation such as `...ij,jk->...ik`, and sets the labels of each factor and of the
 // result. Returns NULL, or what is wrong with it.
 const char *einsum_read(arena *memory, const char *equation, factors list, int_span *result);
-
-// The tensor with each element converted, as `arith_convert` does it.
-ir_value *build_with_element(rewriter *rw, ir_value *value, const ir_type *element,
-                             bool is_unsigned);

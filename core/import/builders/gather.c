@@ -33,9 +33,7 @@ int_span indexing_positions(arena *memory, const indexing *ix) {
 }
 
 ir_value *indexing_start(rewriter *rw, const indexing *ix, ir_value *number, const sym *extent) {
-  if (ix->is_unsigned && number->type->scalar.width == 64) // Or it might turn negative.
-    number = arith_binary(rw, IR_ARITH_MINUI, number, arith_int(rw, number->type, INT64_MAX));
-  ir_value *index = arith_convert(rw, number, ir_type_index(rw->ctx), ix->is_unsigned);
+  ir_value *index = build_index_of(rw, number, ix->is_unsigned);
   if (!ix->is_strict || ix->is_unsigned) return index;
   ir_value *size = sym_build(rw, extent);
   ir_value *from_end = arith_binary(rw, IR_ARITH_ADDI, index, size);

@@ -22,6 +22,23 @@ syms syms_at(arena *memory, syms list, int_span positions) {
   return picked;
 }
 
+syms syms_repeat(ir_context *ctx, int64_t size, size_t count) {
+  syms list = VEC_NEW(ctx->scratch, syms, count);
+  for (size_t i = 0; i < count; i++) list.at[i] = sym_int(ctx, size);
+  return list;
+}
+
+const ir_type *single_element_type(ir_context *ctx, size_t rank, const ir_type *element) {
+  int_span ones = VEC_NEW(ctx->scratch, int_span, rank);
+  for (size_t dim = 0; dim < rank; dim++) ones.at[dim] = 1;
+  return ir_type_tensor(ctx, ones, element);
+}
+
+ir_value *build_integers(rewriter *rw, int_span shape, int_span numbers) {
+  const ir_type *type = ir_type_tensor(rw->ctx, shape, ir_type_int(rw->ctx, 64));
+  return arith_constant(rw, ir_attr_dense_copy(rw->ctx, type, numbers.at));
+}
+
 static bool are_in_order(const rewriter *rw, int_span dims) {
   return int_span_equal(dims, dims_from(rw->scratch, 0, dims.count));
 }

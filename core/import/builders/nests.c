@@ -59,8 +59,9 @@ ir_value *nest_end(rewriter *rw, open_nest nest, ir_value *yielded) {
   return nest_end_all(rw, nest, VALUES(yielded)).at[0];
 }
 
-ir_op_kind scalar_kind_for(const scalar_kinds *kinds, const ir_type *type, bool is_unsigned) {
-  if (ir_holds_floats(type)) return kinds->on_floats;
-  if (ir_holds_bools(type)) return kinds->on_bools;
-  return is_unsigned ? kinds->on_unsigned : kinds->on_signed;
+ir_value *build_with_element(rewriter *rw, ir_value *value, const ir_type *element,
+                             bool is_unsigned) {
+  if (value->type->element == element) return value;
+  open_nest nest = nest_elementwise(rw, VALUES(value), sym_shape(rw->ctx, value), element);
+  return nest_end(rw, nest, arith_convert(rw, nest.args.at[0], element, is_unsigned));
 }

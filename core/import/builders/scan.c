@@ -13,11 +13,6 @@ static ir_values first_state(rewriter *rw, ir_values inits, syms shape, ir_value
   return state;
 }
 
-static ir_values apply_swapped(const scalar_fn *self, rewriter *rw, ir_values args) {
-  size_t half = args.count / 2;
-  return scalar_fn_call(rw, self->data, SPAN_PART(args, half, half), SPAN_PART(args, 0, half));
-}
-
 static ir_values scan_first_dim(rewriter *rw, ir_values operands, ir_values inits,
                                 ir_values results, bool backwards, const scalar_fn *combine) {
   ir_context *ctx = rw->ctx;
@@ -28,7 +23,8 @@ static ir_values scan_first_dim(rewriter *rw, ir_values operands, ir_values init
   const sym *trip = loop.indices.at[0];
   box.offsets.at[0] = backwards ? sym_sub(ctx, sym_plus(ctx, length, -1), trip) : trip;
   box.sizes.at[0] = sym_int(ctx, 1);
-  ir_values state = parts_combine(rw, backwards ? &(scalar_fn){apply_swapped, combine} : combine,
+  scalar_fn swapped = scalar_fn_swapped(combine);
+  ir_values state = parts_combine(rw, backwards ? &swapped : combine,
                                   SPAN_PART(loop.carried, 0, count), parts_take(rw, operands, box));
   ir_values updated = parts_put(rw, state, SPAN_PART(loop.carried, count, count), box);
   state = VEC_COPY(rw->scratch, state);

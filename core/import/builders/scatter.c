@@ -14,8 +14,7 @@ static move unshifted_move(ir_context *ctx, const indexing *ix, size_t rank, ir_
   int_span window = indexing_operand_window(memory, ix, rank);
   int_span listed = dims_except(memory, ir_rank(updates), ix->window_dims);
   int_span positions = indexing_positions(memory, ix);
-  move m = {slice_of_point(ctx, sym_ints(ctx, VEC_NEW(memory, int_span, rank))),
-            slice_all(ctx, updates)};
+  move m = {slice_of_point(ctx, syms_repeat(ctx, 0, rank)), slice_all(ctx, updates)};
   for (size_t i = 0; i < window.count; i++)
     m.target.sizes.at[window.at[i]] = m.source.sizes.at[ix->window_dims.at[i]];
   for (size_t i = 0; i < listed.count; i++) {

@@ -91,29 +91,6 @@ ir_values tasks_end(rewriter *rw, open_tasks tasks, ir_values parts) {
   return VEC_COPY(rw->scratch, tasks.loop->results);
 }
 
-// Functions of scalars
-
-static ir_values apply_binary(const scalar_fn *self, rewriter *rw, ir_values args) {
-  ir_value *result =
-      self->kind == IR_OTHER ? args.at[1] : arith_binary(rw, self->kind, args.at[0], args.at[1]);
-  return VEC_COPY(rw->scratch, VALUES(result));
-}
-
-scalar_fn scalar_fn_of(ir_op_kind kind) { return (scalar_fn){apply_binary, .kind = kind}; }
-
-ir_values scalar_fn_call(rewriter *rw, const scalar_fn *fn, ir_values first, ir_values second) {
-  ir_values args = VEC_COPY(rw->scratch, first);
-  VEC_APPEND(rw->scratch, args, second);
-  return fn->apply(fn, rw, args);
-}
-
-ir_values select_each(rewriter *rw, ir_value *condition, ir_values then, ir_values otherwise) {
-  ir_values chosen = VEC_NEW(rw->scratch, ir_values, then.count);
-  for (size_t i = 0; i < chosen.count; i++)
-    chosen.at[i] = arith_select(rw, condition, then.at[i], otherwise.at[i]);
-  return chosen;
-}
-
 // Parts
 
 static int_span long_dims(ir_context *ctx, slice box) {

@@ -35,20 +35,6 @@ open_tasks tasks_begin(rewriter *rw, ir_values results, int_span whole_dims);
 ir_value *tasks_part(rewriter *rw, open_tasks tasks, ir_value *whole);
 ir_values tasks_end(rewriter *rw, open_tasks tasks, ir_values parts);
 
-// What an op does with its elements, such as a comparison or a combination.
-typedef struct scalar_fn {
-  // Builds scalar ops at the insertion point.
-  ir_values (*apply)(const struct scalar_fn *self, rewriter *rw, ir_values args);
-  const void *data;
-  ir_op_kind kind;
-} scalar_fn;
-
-// One binary op of this kind. IR_OTHER gives the second operand.
-scalar_fn scalar_fn_of(ir_op_kind kind);
-// `fn` of all of `first`, then all of `second`.
-ir_values scalar_fn_call(rewriter *rw, const scalar_fn *fn, ir_values first, ir_values second);
-ir_values select_each(rewriter *rw, ir_value *condition, ir_values then, ir_values otherwise);
-
 // The same box of each tensor, without its dimensions of size 1: a scalar if no other is left.
 ir_values parts_take(rewriter *rw, ir_values wholes, slice box);
 ir_values parts_put(rewriter *rw, ir_values parts, ir_values wholes, slice box);

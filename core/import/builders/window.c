@@ -146,15 +146,11 @@ ir_values build_window_fold(rewriter *rw, window_axes axes, ir_values inputs, ir
 // Choosing one element
 
 ir_value *build_numbering(rewriter *rw, syms shape, int_span order) {
-  ir_context *ctx = rw->ctx;
-  const ir_type *element = ir_type_int(ctx, 64);
+  const ir_type *element = ir_type_int(rw->ctx, 64);
   open_nest nest = nest_elementwise(rw, (ir_values){0}, shape, element);
-  const sym *number = sym_int(ctx, 0);
-  for (size_t i = 0; i < order.count; i++) {
-    number = sym_build_product(rw, number, shape.at[order.at[i]]);
-    number = sym_add(ctx, number, sym_of(ctx, linalg_index(rw, (size_t)order.at[i])));
-  }
-  return nest_end(rw, nest, arith_convert(rw, sym_build(rw, number), element, false));
+  syms indices = syms_at(rw->scratch, sym_of_all(rw->ctx, nest_indices(rw, nest)), order);
+  const sym *number = build_row_major(rw, indices, syms_at(rw->scratch, shape, order));
+  return nest_end(rw, nest, build_size_as(rw, number, element));
 }
 
 ir_values build_window_choice(rewriter *rw, window_axes axes, ir_value *input, ir_value *numbers,
@@ -192,7 +188,7 @@ ir_value *build_overlap_add(rewriter *rw, window_axes axes, ir_value *windows, s
     target.sizes.at[dim] = source.sizes.at[dim + sliding];
     target.strides.at[dim] = sym_int(ctx, axes.at[dim].stride);
   }
-  scalar_fn add = scalar_fn_of(ir_holds_floats(windows->type) ? IR_ARITH_ADDF : IR_ARITH_ADDI);
+  scalar_fn add = scalar_fn_of(fold_op_kind(FOLD_SUM, windows->type, false));
   ir_values olds = parts_take(rw, places.carried, target);
   ir_values sums = parts_combine(rw, &add, olds, parts_take(rw, VALUES(windows), source));
   sums = loops_end(rw, places, parts_put(rw, sums, places.carried, target));

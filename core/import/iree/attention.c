@@ -1,7 +1,8 @@
 // attention.c: IREE's attention, as two contractions around a softmax. A row that the mask hides
 // whole gives zeros, as it does in PyTorch.
+#include "core/import/builders/contraction.h"
 #include "core/import/builders/formula.h"
-#include "core/import/source/shared.h"
+#include "core/import/source/regions.h"
 
 #include <math.h>
 

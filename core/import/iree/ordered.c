@@ -1,6 +1,9 @@
 // ordered.c: IREE's ops that take elements in an order: sort, scan, scatter and arg_compare.
+#include "core/import/builders/indexing.h"
 #include "core/import/builders/scan.h"
-#include "core/import/source/shared.h"
+#include "core/import/builders/sort.h"
+#include "core/import/source/constraints.h"
+#include "core/import/source/regions.h"
 
 static void all_tensors(lowering *l) {
   for (size_t i = 0; i < l->operands.count; i++)
@@ -54,10 +57,6 @@ static kiln_status lower_scan(lowering *l) {
   return KILN_OK;
 }
 
-static ir_values apply_swapped(const scalar_fn *self, rewriter *rw, ir_values args) {
-  return scalar_fn_call(rw, self->data, VALUES(args.at[1]), VALUES(args.at[0]));
-}
-
 // The indices' last dimension holds a start, unless a start is one number and the updates show that
 // the dimension is left out. A window lies along the operand's last dimensions.
 static kiln_status lower_scatter(lowering *l) {
@@ -84,7 +83,7 @@ static kiln_status lower_scatter(lowering *l) {
   for (size_t i = 0; i < ix.window_dims.count; i++)
     source_extent_is(l, 0, batch + i, sym_extent(l->ctx, operand, ix.started.count + i));
   SOURCE_CHECK(l);
-  scalar_fn combine = {apply_swapped, source_region_fn(l, 0, TYPES(operand->type->element))};
+  scalar_fn combine = scalar_fn_swapped(source_region_fn(l, 0, TYPES(operand->type->element)));
   l->results = build_scatter(l->rw, VALUES(operand), &ix, VALUES(updates), &combine);
   return KILN_OK;
 }
@@ -109,8 +108,8 @@ static kiln_status lower_arg_compare(lowering *l) {
 
 // clang-format off
 static const source_op ops[] = {
-  {"iree_linalg_ext.sort", lower_sort, {1, ANY_COUNT}, "dimension " IR_SEGMENTS,
-   .results = {1, ANY_COUNT}, .regions = {1, 1}},
+  {"iree_linalg_ext.sort", lower_sort, ONE_OR_MORE, "dimension " IR_SEGMENTS,
+   .results = ONE_OR_MORE, .regions = {1, 1}},
   {"iree_linalg_ext.scan", lower_scan, {3, 3}, "dimension inclusive " IR_SEGMENTS,
    .results = {2, 2}, .regions = {1, 1}, .limits = "Only inclusive sums and products"},
   {"iree_linalg_ext.scatter", lower_scatter, {3, 3}, "dimension_map unique_indices " IR_SEGMENTS,

@@ -46,7 +46,7 @@ static ir_value *after_past(lowering *l, size_t operand, ir_value *x) {
 // of `shared` that is summed over.
 static ir_value *by_heads(lowering *l, ir_value *x, ir_value *shared, int64_t over) {
   enum { B, H, GROUP, ROW, SUMMED, COLUMN };
-  const ir_type *real = onnx_working_type(l, x->type);
+  const ir_type *real = working_type(l->ctx, x->type);
   factor right = {shared,
                   over == FEATURE ? INTS(B, H, COLUMN, SUMMED) : INTS(B, H, SUMMED, COLUMN)};
   syms own = sym_shape(l->ctx, x);
@@ -55,8 +55,8 @@ static ir_value *by_heads(lowering *l, ir_value *x, ir_value *shared, int64_t ov
     return build_einsum(l->rw, FACTORS({x, INTS(B, H, ROW, SUMMED)}, right),
                         INTS(B, H, ROW, COLUMN), real);
   const sym *group = build_missing_size(l->rw, SYMS(own.at[HEAD]), SYMS(heads));
-  onnx_require(l, CMPI_EQ, own.at[HEAD], sym_build_product(l->rw, group, heads),
-               "has {0} query heads, which its key heads do not divide");
+  source_require_sizes(l, CMPI_EQ, own.at[HEAD], sym_build_product(l->rw, group, heads),
+                       "has {0} query heads, which its key heads do not divide");
   x = tensor_expand_shape(l->rw, x, INTS(1, 2, 1, 1),
                           SYMS(own.at[BATCH], heads, group, own.at[2], own.at[3]));
   x = build_einsum(l->rw, FACTORS({x, INTS(B, H, GROUP, ROW, SUMMED)}, right),
@@ -72,7 +72,7 @@ static ir_value *given_bias(lowering *l, syms shape, const ir_type *real) {
   mask = ir_holds_bools(mask->type) ? ONNX_MAP(l, real, "mask ? 0 : never", mask, never)
                                     : onnx_convert(l, mask, real);
   size_t last = ir_rank(mask) - 1;
-  syms low = onnx_repeat(l, 0, last + 1), high = onnx_repeat(l, 0, last + 1);
+  syms low = syms_repeat(l->ctx, 0, last + 1), high = syms_repeat(l->ctx, 0, last + 1);
   high.at[last] = sym_sub(l->ctx, shape.at[3], sym_extent(l->ctx, mask, last));
   onnx_require_at_least(l, high.at[last], 0, "a number of keys beyond its mask");
   return l->failed ? NULL
@@ -134,8 +134,7 @@ static ir_value *scaled_scores(lowering *l, ir_value *query, ir_value *key) {
   if (!ir_op_attr(l->op, "scale"))
     scale = sym_is_constant(features)
                 ? arith_float(l->rw, real, 1 / sqrt((double)features->constant))
-                : arith_unary(l->rw, IR_MATH_RSQRT,
-                              arith_convert(l->rw, sym_build(l->rw, features), real, false));
+                : arith_unary(l->rw, IR_MATH_RSQRT, build_size_as(l->rw, features, real));
   return ONNX_MAP(l, real, "x * scale", x, scale);
 }
 

@@ -1,7 +1,7 @@
 // contraction.c: ONNX's matrix products. Half floats are summed in f32, as ONNX Runtime does.
 #include "core/import/builders/matrices.h"
 #include "core/import/onnx/quantized.h"
-#include "core/import/source/shared.h"
+#include "core/import/source/products.h"
 
 // Batch dimensions have negative labels, as those under an einsum's ellipsis do.
 enum { ROWS, COLUMNS, DEPTH };
@@ -59,7 +59,7 @@ static kiln_status lower_matmul(lowering *l) {
   factor a = number_factor(l, 0, RANK_FROM(1)), b = number_factor(l, 1, RANK_FROM(1));
   source_same_elements(l, l->operands);
   SOURCE_CHECK(l);
-  ir_value *sums = matrix_product(l, a, b, onnx_working_type(l, a.value->type));
+  ir_value *sums = matrix_product(l, a, b, working_type(l->ctx, a.value->type));
   return onnx_return(l, VALUES(onnx_convert(l, sums, a.value->type->element)));
 }
 
@@ -83,7 +83,7 @@ static kiln_status lower_gemm(lowering *l) {
   SOURCE_CHECK(l);
   source_extent_is(l, 1, flips_b, sym_extent(l->ctx, pair.at[0].value, !flips_a));
   const ir_type *element = pair.at[0].value->type->element,
-                *working = onnx_working_type(l, element);
+                *working = working_type(l->ctx, element);
   ir_value *alpha = coefficient(l, "alpha", working), *beta = coefficient(l, "beta", working);
   SOURCE_CHECK(l);
 
@@ -143,13 +143,13 @@ static kiln_status lower_det(lowering *l) {
   source_square(l, 0);
   SOURCE_CHECK(l);
   ir_value *determinants =
-      build_determinant(l->rw, onnx_convert(l, x, onnx_working_type(l, x->type)));
+      build_determinant(l->rw, onnx_convert(l, x, working_type(l->ctx, x->type)));
   return onnx_return(l, VALUES(onnx_convert(l, determinants, x->type->element)));
 }
 
 static const source_op ops[] = {
     {"onnx.Det", lower_det, {1, 1}},
-    {"onnx.Einsum", lower_einsum, {1, ANY_COUNT}, "equation"},
+    {"onnx.Einsum", lower_einsum, ONE_OR_MORE, "equation"},
     {"onnx.Gemm",
      lower_gemm,
      {2, 3},

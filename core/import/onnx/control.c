@@ -111,9 +111,10 @@ static ir_value *with_room(lowering *l, open_loop loop, ir_value *stack, syms ro
   rewriter *rw = l->rw;
   syms own = sym_shape(l->ctx, stack);
   for (size_t dim = 0; dim < row.count; dim++)
-    onnx_require(l, CMPI_EQ, row.at[dim],
-                 onnx_if_equal(l, loop.trip, sym_int(l->ctx, 0), row.at[dim], own.at[dim + 1]),
-                 "scans out the size {0} in dimension %zu, after {1} on the trip before", dim);
+    source_require_sizes(
+        l, CMPI_EQ, row.at[dim],
+        onnx_if_equal(l, loop.trip, sym_int(l->ctx, 0), row.at[dim], own.at[dim + 1]),
+        "scans out the size {0} in dimension %zu, after {1} on the trip before", dim);
   ir_values sides = sym_build_all(rw, SYMS(loop.trip, own.at[0]));
   open_loops branch =
       branch_begin(rw, arith_cmpi(rw, CMPI_EQ, sides.at[0], sides.at[1]), VALUES(stack));
@@ -194,10 +195,9 @@ static ir_values carried_inits(lowering *l) {
 
 // A tensor of one element, of the rank that the body declares for this argument.
 static ir_value *control_argument(lowering *l, size_t arg, ir_value *scalar) {
-  const ir_type *declared = source_region_types(l, 0).at[arg];
-  int_span shape = VEC_COPY(l->scratch, declared->shape);
-  for (size_t dim = 0; dim < shape.count; dim++) shape.at[dim] = 1;
-  return build_from_elements(l->rw, ir_type_tensor(l->ctx, shape, scalar->type), VALUES(scalar));
+  size_t rank = source_region_types(l, 0).at[arg]->shape.count;
+  return build_from_elements(l->rw, single_element_type(l->ctx, rank, scalar->type),
+                             VALUES(scalar));
 }
 
 // `next` gets the condition as a scalar, the carried values and the stacks.
@@ -205,8 +205,7 @@ static kiln_status loop_trip(lowering *l, open_loop loop, ir_values carried, ir_
   rewriter *rw = l->rw;
   ir_values args = VEC_NEW(l->scratch, ir_values, LOOP_CONTROLS);
   ir_types types = ir_value_types(l->ctx, carried);
-  args.at[0] = control_argument(
-      l, 0, arith_convert(rw, sym_build(rw, loop.trip), ir_type_int(l->ctx, 64), false));
+  args.at[0] = control_argument(l, 0, build_size_as(rw, loop.trip, ir_type_int(l->ctx, 64)));
   args.at[1] = control_argument(l, 1, arith_int(rw, ir_type_int(l->ctx, 1), 1));
   VEC_APPEND(l->scratch, args, carried);
   TRY(source_inline_region(l, 0, args, next));
@@ -315,8 +314,8 @@ static const sym *scan_length(lowering *l, const scan *s, ir_values inputs) {
     if (l->failed) return NULL;
     s->inputs.axes.at[i] = (int64_t)axis;
     if (!length) length = sym_extent(l->ctx, inputs.at[i], axis);
-    onnx_require(l, CMPI_EQ, length, sym_extent(l->ctx, inputs.at[i], axis),
-                 "scans inputs of the lengths {0} and {1}");
+    source_require_sizes(l, CMPI_EQ, length, sym_extent(l->ctx, inputs.at[i], axis),
+                         "scans inputs of the lengths {0} and {1}");
   }
   return length;
 }
@@ -387,18 +386,14 @@ static const source_op ops[] = {
     {"onnx.If",
      lower_if,
      {1, 1},
-     .results = {1, ANY_COUNT},
+     .results = ONE_OR_MORE,
      .regions = {2, 2},
      .limits = "branches that differ in rank, unless the condition is a constant"},
-    {"onnx.Loop", lower_loop, {0, ANY_COUNT}, .results = {1, ANY_COUNT}, .regions = {1, 1}},
-    {"onnx.Scan",
-     lower_scan,
-     {0, ANY_COUNT},
+    {"onnx.Loop", lower_loop, ANY_NUMBER, .results = ONE_OR_MORE, .regions = {1, 1}},
+    {"onnx.Scan", lower_scan, ANY_NUMBER,
      "num_scan_inputs directions scan_input_axes scan_input_directions scan_output_axes "
      "scan_output_directions",
-     .results = {1, ANY_COUNT},
-     .regions = {1, 1},
-     .limits = "`sequence_lens`"},
+     .results = ONE_OR_MORE, .regions = {1, 1}, .limits = "`sequence_lens`"},
     {0},
 };
 

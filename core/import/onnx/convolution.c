@@ -24,7 +24,7 @@ static ir_value *convolve(lowering *l, factor x, factor w, convolution_form *for
 static kiln_status convolve_floats(lowering *l, ir_value *w, convolution_form *form) {
   ir_value *x = l->operands.at[0];
   source_same_elements(l, l->operands);
-  ir_value *sums = convolve(l, (factor){x}, (factor){w}, form, onnx_working_type(l, x->type));
+  ir_value *sums = convolve(l, (factor){x}, (factor){w}, form, working_type(l->ctx, x->type));
   return onnx_return(l, VALUES(onnx_add_bias(l, sums, source_operand(l, 2), x->type->element)));
 }
 

@@ -101,7 +101,7 @@ static const char *small_power(lowering *l, ir_value *exponent) {
 
 static const ir_type *power_type(lowering *l, const ir_type *base, const ir_type *exponent) {
   if (ir_holds_floats(base))
-    return exponent->scalar.kind == DTYPE_F64 ? exponent->element : onnx_working_type(l, base);
+    return exponent->scalar.kind == DTYPE_F64 ? exponent->element : working_type(l->ctx, base);
   return ir_holds_floats(exponent) ? ir_type_float(l->ctx, DTYPE_F64) : ir_type_int(l->ctx, 64);
 }
 
@@ -112,7 +112,7 @@ static kiln_status lower_pow(lowering *l) {
   const char *product = ir_rank(exponent) <= ir_rank(base) ? small_power(l, exponent) : NULL;
   const ir_type *element = base->type->element;
   const ir_type *type =
-      product ? onnx_working_type(l, element) : power_type(l, element, exponent->type);
+      product ? working_type(l->ctx, element) : power_type(l, element, exponent->type);
   open_nest nest;
   TRY(onnx_nest(l, product ? VALUES(base) : l->operands, element, &nest));
   for (size_t i = 0; i < nest.args.count; i++)
@@ -198,7 +198,7 @@ static kiln_status lower_dropout(lowering *l) {
   }
 #define VARIADIC(name, ...)                                                                        \
   {                                                                                                \
-    "onnx." name, lower_variadic, {1, ANY_COUNT}, NULL, &(const arithmetic) { __VA_ARGS__ }        \
+    "onnx." name, lower_variadic, ONE_OR_MORE, NULL, &(const arithmetic) { __VA_ARGS__ }           \
   }
 
 static const source_op ops[] = {
@@ -245,7 +245,7 @@ static const source_op ops[] = {
     UNARY("Log", "log(x)", ONNX_FLOATS),
     UNARY("Log1p", "log1p(x)", ONNX_FLOATS),
     VARIADIC("Max", "max(x, y)", ONNX_NUMBERS),
-    {"onnx.Mean", lower_mean, {1, ANY_COUNT}},
+    {"onnx.Mean", lower_mean, ONE_OR_MORE},
     VARIADIC("Min", "min(x, y)", ONNX_NUMBERS),
     {"onnx.Mod", lower_mod, {2, 2}, "fmod"},
     BINARY("Mul", "x * y", ONNX_NUMBERS),

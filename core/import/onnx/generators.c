@@ -1,30 +1,21 @@
 // generators.c: the ops that make tensors from attributes, sizes and positions.
 #include "core/import/onnx/onnx.h"
 
-static ir_value *constant_of(lowering *l, ir_values elements, bool is_list,
-                             const ir_type *element) {
-  int_span shape = SPAN_PART(INTS((int64_t)elements.count), 0, is_list);
-  return build_from_elements(l->rw, ir_type_tensor(l->ctx, shape, element), elements);
-}
-
-static ir_value *integer_constant(lowering *l, int_span values, bool is_list) {
-  const ir_type *i64 = ir_type_int(l->ctx, 64);
-  int_span shape = SPAN_PART(INTS((int64_t)values.count), 0, is_list);
-  return arith_constant(l->rw,
-                        ir_attr_dense_copy(l->ctx, ir_type_tensor(l->ctx, shape, i64), values.at));
-}
-
 static kiln_status lower_constant(lowering *l) {
   const ir_type *f32 = ir_type_float(l->ctx, DTYPE_F32);
   ir_value *value;
   if (ir_op_attr(l->op, "value_int")) {
-    value = integer_constant(l, INTS(source_int(l, "value_int", 0)), false);
+    value = build_integers(l->rw, (int_span){0}, INTS(source_int(l, "value_int", 0)));
   } else if (ir_op_attr(l->op, "value_ints")) {
-    value = integer_constant(l, source_ints(l, "value_ints"), true);
+    int_span numbers = source_ints(l, "value_ints");
+    value = build_integers(l->rw, INTS((int64_t)numbers.count), numbers);
   } else if (ir_op_attr(l->op, "value_float")) {
-    value = constant_of(l, VALUES(onnx_float(l, "value_float", 0)), false, f32);
+    value = build_from_elements(l->rw, single_element_type(l->ctx, 0, f32),
+                                VALUES(onnx_float(l, "value_float", 0)));
   } else if (ir_op_attr(l->op, "value_floats")) {
-    value = constant_of(l, onnx_floats(l, "value_floats", f32), true, f32);
+    ir_values numbers = onnx_floats(l, "value_floats", f32);
+    value = build_from_elements(l->rw, ir_type_tensor(l->ctx, INTS((int64_t)numbers.count), f32),
+                                numbers);
   } else {
     const ir_attr *dense = source_dense(l, "value");
     SOURCE_REQUIRE(l, dense, "needs the attribute 'value'");
@@ -85,7 +76,7 @@ static kiln_status lower_range(lowering *l) {
   source_same_elements(l, l->operands);
   ir_value *start = onnx_scalar(l, 0, ONNX_NUMBERS), *delta = onnx_scalar(l, 2, ONNX_NUMBERS);
   SOURCE_CHECK(l);
-  const ir_type *element = start->type, *type = onnx_working_type(l, element);
+  const ir_type *element = start->type, *type = working_type(l->ctx, element);
   start = arith_convert(l->rw, start, type, false);
   delta = arith_convert(l->rw, delta, type, false);
   const sym *count =
@@ -174,7 +165,7 @@ static kiln_status lower_affine_grid(lowering *l) {
                      "its matrices");
   SOURCE_CHECK(l);
 
-  const ir_type *real = onnx_working_type(l, theta->type);
+  const ir_type *real = working_type(l->ctx, theta->type);
   ir_values columns = VEC_NEW(l->scratch, ir_values, (size_t)dims + 1);
   for (size_t k = 0; k < columns.count; k++)
     columns.at[k] = onnx_place(l, onnx_take(l, theta, 2, sym_int(l->ctx, (int64_t)k)),
@@ -183,7 +174,7 @@ static kiln_status lower_affine_grid(lowering *l) {
   ir_value *sum = arith_convert(rw, nest.args.at[dims], real, false);
   for (int64_t k = 0; k < dims; k++) {
     ir_value *i = arith_convert(rw, linalg_index(rw, (size_t)(dims - k)), real, false);
-    ir_value *n = arith_convert(rw, sym_build(rw, shape.at[dims - k]), real, false);
+    ir_value *n = build_size_as(rw, shape.at[dims - k], real);
     ir_value *x = FORMULA(rw, place, i, n),
              *weight = arith_convert(rw, nest.args.at[k], real, false);
     sum = FORMULA(rw, "sum + weight * x", sum, weight, x);

@@ -1,7 +1,7 @@
 // indexing.c: ONNX's gathers and scatters, and TopK. A negative index counts from the end, and one
 // that is out of range is a run-time error.
 #include "core/import/onnx/onnx.h"
-#include "core/import/source/shared.h"
+#include "core/import/source/selections.h"
 
 // Reads the attributes that say how operand 1 indexes operand 0.
 typedef kiln_status indexing_reader(lowering *l, ir_value *data, ir_value *indices, indexing *ix);
@@ -67,14 +67,8 @@ static kiln_status lower_gather(lowering *l) {
 }
 
 static kiln_status lower_scatter(lowering *l) {
-  static const scalar_kinds reductions[] = {
-      {IR_OTHER},
-      {IR_ARITH_ADDF, IR_ARITH_ADDI, IR_ARITH_ADDI, IR_ARITH_ORI},
-      {IR_ARITH_MULF, IR_ARITH_MULI, IR_ARITH_MULI, IR_ARITH_ANDI},
-      {IR_ARITH_MAXIMUMF, IR_ARITH_MAXSI, IR_ARITH_MAXUI, IR_ARITH_ORI},
-      {IR_ARITH_MINIMUMF, IR_ARITH_MINSI, IR_ARITH_MINUI, IR_ARITH_ANDI},
-  };
-  const scalar_kinds *kinds = &reductions[source_choice(l, "reduction", "none add mul max min", 0)];
+  enum { REPLACE = FOLD_MIN + 1 };
+  int64_t reduction = source_choice(l, "reduction", "add mul max min none", REPLACE);
   indexing ix;
   TRY(read_indexing(l, &ix));
   ir_value *data = l->operands.at[0], *updates = l->operands.at[2];
@@ -82,7 +76,9 @@ static kiln_status lower_scatter(lowering *l) {
   onnx_require_shape(l, updates, indexing_list_shape(l->ctx, &ix, sizes), "its updates");
   source_same_elements(l, VALUES(data, updates));
   SOURCE_CHECK(l);
-  scalar_fn combine = scalar_fn_of(scalar_kind_for(kinds, data->type, source_unsigned(l, 0)));
+  scalar_fn combine = scalar_fn_of(
+      reduction == REPLACE ? IR_OTHER
+                           : fold_op_kind((fold_kind)reduction, data->type, source_unsigned(l, 0)));
   l->results = build_scatter(l->rw, VALUES(data), &ix, VALUES(updates), &combine);
   return KILN_OK;
 }

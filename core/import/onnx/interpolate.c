@@ -15,13 +15,8 @@ ir_value *interpolation_weight(rewriter *rw, interpolation mode, ir_value *offse
                  d, k);
 }
 
-ir_value *size_as_float(rewriter *rw, const sym *size, const ir_type *type) {
-  if (sym_is_constant(size)) return arith_float(rw, type, (double)size->constant);
-  return arith_convert(rw, sym_build(rw, size), type, false);
-}
-
 ir_value *clamped_place(rewriter *rw, ir_value *place, const sym *extent) {
-  ir_value *size = size_as_float(rw, extent, place->type);
+  ir_value *size = build_size_as(rw, extent, place->type);
   ir_value *near = FORMULA(rw, "place > 0 ? min(place, size) : 0", place, size);
   ir_value *index = arith_convert(rw, near, ir_type_index(rw->ctx), false);
   return sym_build(rw, build_clamped_index(rw, index, sym_plus(rw->ctx, extent, -1)));
@@ -35,7 +30,7 @@ static ir_value *reflected(rewriter *rw, ir_value *place, ir_value *size, bool a
 }
 
 static tap tap_at(rewriter *rw, sampling how, ir_value *at, const sym *extent) {
-  ir_value *size = size_as_float(rw, extent, at->type);
+  ir_value *size = build_size_as(rw, extent, at->type);
   if (how.outside == OUTSIDE_REFLECTION) at = reflected(rw, at, size, how.align_corners);
   tap t = {clamped_place(rw, at, extent)};
   if (how.outside == OUTSIDE_ZEROS) t.counts = FORMULA(rw, "at >= 0 & at < size", at, size);

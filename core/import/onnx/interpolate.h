@@ -10,8 +10,7 @@ typedef enum { OUTSIDE_ZEROS, OUTSIDE_BORDER, OUTSIDE_REFLECTION } outside_rule;
 static inline int64_t interpolation_radius(interpolation mode) { return mode; }
 // The weight of an element at `offset` from the place. `a` shapes the cubic.
 ir_value *interpolation_weight(rewriter *rw, interpolation mode, ir_value *offset, double a);
-// A size as a float, and a float that is whole as the nearest index within `extent`.
-ir_value *size_as_float(rewriter *rw, const sym *size, const ir_type *type);
+// A float that is whole, as the nearest index within `extent`.
 ir_value *clamped_place(rewriter *rw, ir_value *place, const sym *extent);
 
 // An element along one dimension that counts towards a sample.

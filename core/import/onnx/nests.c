@@ -5,7 +5,7 @@
 ir_value *onnx_place(lowering *l, ir_value *value, int_span dims, size_t rank) {
   if (l->failed || !value || dims.count == rank) return value;
   syms shape =
-      onnx_put(l, onnx_repeat(l, 1, rank), sym_ints(l->ctx, dims), sym_shape(l->ctx, value));
+      onnx_put(l, syms_repeat(l->ctx, 1, rank), sym_ints(l->ctx, dims), sym_shape(l->ctx, value));
   int_span groups = VEC_NEW(l->scratch, int_span, dims.count);
   for (size_t i = 0; i < dims.count; i++)
     groups.at[i] = (i + 1 < dims.count ? dims.at[i + 1] : (int64_t)rank) - (i ? dims.at[i] : 0);
@@ -24,11 +24,6 @@ ir_value *onnx_take(lowering *l, ir_value *value, size_t axis, const sym *positi
   box.sizes.at[axis] = sym_int(l->ctx, 1);
   return slice_extract_dims(l->rw, value, box,
                             dims_except(l->scratch, ir_rank(value), INTS((int64_t)axis)));
-}
-
-const ir_type *onnx_working_type(lowering *l, const ir_type *type) {
-  return ir_holds_floats(type) && type->scalar.width < 32 ? ir_type_float(l->ctx, DTYPE_F32)
-                                                          : type->element;
 }
 
 // Looks through an expansion that only adds extents of 1. `dims` are the loops of `*value`.
@@ -56,26 +51,19 @@ static syms loop_extents(lowering *l, ir_values inputs) {
   size_t rank = 0;
   for (size_t i = 0; i < inputs.count; i++)
     if (is_tensor(inputs.at[i]) && ir_rank(inputs.at[i]) > rank) rank = ir_rank(inputs.at[i]);
-  syms shape = onnx_repeat(l, 1, rank);
+  syms shape = syms_repeat(l->ctx, 1, rank);
   for (size_t i = 0; i < inputs.count; i++) {
     int_span own = is_tensor(inputs.at[i]) ? inputs.at[i]->type->shape : (int_span){0};
     for (size_t dim = 0, loop = rank - own.count; dim < own.count; dim++, loop++) {
       if (own.at[dim] == 1) continue;
       const sym *size = sym_extent(l->ctx, inputs.at[i], dim), *known = shape.at[loop];
       if (!sym_is(known, 1))
-        onnx_require(l, CMPI_EQ, known, size, "has the sizes {0} and {1} for one dimension");
+        source_require_sizes(l, CMPI_EQ, known, size,
+                             "has the sizes {0} and {1} for one dimension");
       if (sym_is(known, 1) || sym_is_constant(size)) shape.at[loop] = size;
     }
   }
   return shape;
-}
-
-// The one value of all elements, where it is known without the tensor; or NULL.
-static ir_value *uniform_element(lowering *l, ir_value *tensor) {
-  if (ir_is(tensor->op, IR_TENSOR_FROM_ELEMENTS) && tensor->op->operands.count == 1)
-    return ir_operand(tensor->op, 0);
-  uint64_t bits;
-  return arith_constant_bits(tensor, &bits) ? arith_bits(l->rw, tensor->type->element, bits) : NULL;
 }
 
 // The arguments of the nest are one for each input, then the init's.
@@ -89,7 +77,8 @@ static open_nest begin(lowering *l, ir_values inputs, syms shape, ir_value *init
     if (!is_tensor(input)) continue;
     int_span dims = dims_from(l->scratch, shape.count - ir_rank(input), ir_rank(input));
     dims = unplace(l, &input, dims);
-    args.at[i] = reduced.count ? NULL : uniform_element(l, input); // It may give a loop its extent.
+    args.at[i] =
+        reduced.count ? NULL : uniform_element(l->rw, input); // It may give a loop its extent.
     if (args.at[i]) continue;
     VEC_PUSH(l->scratch, read, (int64_t)i);
     VEC_PUSH(l->scratch, operands, input);
@@ -138,33 +127,21 @@ ir_value *onnx_map(lowering *l, const ir_type *element, formula f) {
   return nest_end(l->rw, nest, evaluate(l, f, nest.args, element));
 }
 
-static ir_value *identity_of(lowering *l, fold_kind kind, const ir_type *type, bool is_unsigned) {
-  if (kind == FOLD_MAX || kind == FOLD_MIN)
-    return arith_bits(
-        l->rw, type,
-        scalar_extreme(type->scalar, kind == FOLD_MIN, is_unsigned || ir_holds_bools(type)));
-  return formula_number(l->rw, type, kind == FOLD_PRODUCT);
-}
-
 ir_value *onnx_fold(lowering *l, fold_kind kind, int_span dims, const ir_type *element, formula f) {
-  static const char *const combiners[] = {"total + x", "total * x", "max(total, x)",
-                                          "min(total, x)"};
   syms shape = l->failed ? (syms){0} : loop_extents(l, f.values);
   if (l->failed) return NULL;
   syms kept = syms_at(l->scratch, shape, dims_except(l->scratch, shape.count, dims));
-  ir_value *init = build_filled(l->rw, kept, identity_of(l, kind, element, f.is_unsigned));
+  ir_value *init = build_filled(l->rw, kept, fold_start(l->rw, kind, element, f.is_unsigned));
   open_nest nest = begin(l, f.values, shape, init, dims);
   ir_value *total = nest.args.at[f.values.count], *x = evaluate(l, f, nest.args, element);
-  formula combiner = formula_unsigned_if(f.is_unsigned, FORMULA_OF(combiners[kind], total, x));
-  return nest_end(l->rw, nest, formula_build(l->rw, combiner));
+  ir_op_kind combiner = fold_op_kind(kind, element, f.is_unsigned);
+  return nest_end(l->rw, nest, arith_binary(l->rw, combiner, total, x));
 }
 
 ir_value *onnx_count(lowering *l, ir_value *x, int_span dims, const ir_type *type) {
   if (l->failed) return NULL;
   const sym *count = build_product(l->rw, syms_at(l->scratch, sym_shape(l->ctx, x), dims));
-  return sym_is_constant(count) && ir_holds_floats(type)
-             ? arith_float(l->rw, type, (double)count->constant)
-             : arith_convert(l->rw, sym_build(l->rw, count), type, false);
+  return build_size_as(l->rw, count, type);
 }
 
 // Taken as unsigned, a negative integer is the greatest.
@@ -183,7 +160,5 @@ void onnx_require_all_below(lowering *l, ir_value *integers, const sym *limit, c
 }
 
 ir_value *onnx_convert(lowering *l, ir_value *value, const ir_type *element) {
-  if (l->failed || value->type->element == element) return value;
-  open_nest nest = nest_elementwise(l->rw, VALUES(value), sym_shape(l->ctx, value), element);
-  return nest_end(l->rw, nest, arith_convert(l->rw, nest.args.at[0], element, false));
+  return l->failed ? value : build_with_element(l->rw, value, element, false);
 }

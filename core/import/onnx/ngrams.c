@@ -9,12 +9,6 @@ typedef struct {
   int_span items, columns;
 } grams;
 
-static ir_value *list_of(lowering *l, int_span numbers) {
-  const ir_type *type =
-      ir_type_tensor(l->ctx, INTS((int64_t)numbers.count), ir_type_int(l->ctx, 64));
-  return arith_constant(l->rw, ir_attr_dense_copy(l->ctx, type, numbers.at));
-}
-
 static ir_value *element_at(lowering *l, ir_value *tensor, syms indices) {
   return tensor_extract(l->rw, tensor, sym_build_all(l->rw, indices));
 }
@@ -24,7 +18,8 @@ static ir_value *count_grams(lowering *l, ir_value *rows, grams g, const sym *di
                              ir_value *counts) {
   rewriter *rw = l->rw;
   ir_context *ctx = l->ctx;
-  ir_value *items = list_of(l, g.items), *columns = list_of(l, g.columns);
+  ir_value *items = build_integers(rw, INTS((int64_t)g.items.count), g.items);
+  ir_value *columns = build_integers(rw, INTS((int64_t)g.columns.count), g.columns);
   syms shape = sym_shape(ctx, rows);
   const sym *places = sym_build_max(
       rw, sym_sub(ctx, shape.at[1], sym_scale(ctx, distance, g.length - 1)), sym_int(ctx, 0));

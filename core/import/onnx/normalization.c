@@ -7,7 +7,7 @@ enum { DATA_TYPE_F64 = 11 };
 
 static const ir_type *statistics_type(lowering *l, const ir_value *x) {
   return source_int(l, "stash_type", 1) == DATA_TYPE_F64 ? ir_type_float(l->ctx, DTYPE_F64)
-                                                         : onnx_working_type(l, x->type);
+                                                         : working_type(l->ctx, x->type);
 }
 
 // Of a formula whose first value is the input. The result lacks `dims`.
@@ -176,7 +176,7 @@ static kiln_status lower_lp_normalization(lowering *l) {
   int_span dims = source_axes(l, INTS(source_int(l, "axis", -1)), ir_rank(x));
   int64_t p = source_int(l, "p", 2);
   SOURCE_REQUIRE(l, p == 1 || p == 2, "needs a 'p' of 1 or 2");
-  const ir_type *type = onnx_working_type(l, x->type);
+  const ir_type *type = working_type(l->ctx, x->type);
   ir_value *norm = onnx_fold(l, FOLD_SUM, dims, type, FORMULA_OF(p == 1 ? "abs(x)" : "x * x", x));
   norm = onnx_keep_dims(l, p == 1 ? norm : ONNX_MAP(l, type, "sqrt(norm)", norm), dims);
   return onnx_return(l, VALUES(ONNX_MAP(l, x->type->element, "norm == 0 ? 0 : x / norm", x, norm)));

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "core/import/builders/formula.h"
-#include "core/import/source/source.h"
+#include "core/import/source/constraints.h"
 
 // syntax.c
 extern const op_syntax onnx_syntax;
@@ -53,9 +53,6 @@ kiln_status onnx_return(lowering *l, ir_values values);
 
 // sizes.c. Sizes and axes may be known only at run time; each function folds what it can prove.
 
-// As `require`, with the op's name in front. If both sizes are constants it fails at once.
-void onnx_require(lowering *l, cmpi_predicate predicate, const sym *a, const sym *b,
-                  const char *format, ...) PRINTF_LIKE(5, 6);
 void onnx_require_at_least(lowering *l, const sym *size, int64_t least, const char *what);
 // That `value`, unless it is NULL, has this shape and so this rank.
 void onnx_require_shape(lowering *l, ir_value *value, syms shape, const char *what);
@@ -68,7 +65,6 @@ const sym *onnx_if_less(lowering *l, const sym *a, const sym *b, const sym *then
                         const sym *otherwise);
 const sym *onnx_if_equal(lowering *l, const sym *a, const sym *b, const sym *then,
                          const sym *otherwise);
-syms onnx_repeat(lowering *l, int64_t size, size_t count);
 // As `source_axes`.
 syms onnx_axes(lowering *l, syms axes, size_t rank);
 // The axes below `rank` that `axes` lacks, in order.
@@ -94,8 +90,6 @@ bool onnx_is_extent(lowering *l, const sym *size);
 ir_value *onnx_place(lowering *l, ir_value *value, int_span dims, size_t rank);
 // The part of `value` at one position along `axis`, without that dimension.
 ir_value *onnx_take(lowering *l, ir_value *value, size_t axis, const sym *position);
-// f32 for a 16-bit float, and otherwise the element type itself.
-const ir_type *onnx_working_type(lowering *l, const ir_type *type);
 // A parallel nest with an argument for each tensor, and numpy's broadcasting in full. Opens none if
 // it fails.
 kiln_status onnx_nest(lowering *l, ir_values inputs, const ir_type *element, open_nest *out);
@@ -103,7 +97,6 @@ kiln_status onnx_nest(lowering *l, ir_values inputs, const ir_type *element, ope
 // value is converted to `element`.
 ir_value *onnx_map(lowering *l, const ir_type *element, formula f);
 #define ONNX_MAP(l, element, ...) onnx_map((l), (element), FORMULA_OF(__VA_ARGS__))
-typedef enum { FOLD_SUM, FOLD_PRODUCT, FOLD_MAX, FOLD_MIN } fold_kind;
 // The same, then reduced along `dims`, which the result lacks.
 ir_value *onnx_fold(lowering *l, fold_kind kind, int_span dims, const ir_type *element, formula f);
 // Such a result with extent 1 at `dims` again.

@@ -40,22 +40,20 @@ ir_value *onnx_operand(lowering *l, size_t i, unsigned holds, count_range ranks)
   return value;
 }
 
-// An operand with one element, with a type that says so.
-static ir_value *single(lowering *l, size_t i, unsigned holds) {
+// Whether an operand is there and has one element, as its type then says.
+static bool is_single(lowering *l, size_t i, unsigned holds) {
   ir_value *value = onnx_operand(l, i, holds, ANY_RANK);
-  if (!value) return NULL;
-  int_span ones = VEC_NEW(l->scratch, int_span, ir_rank(value));
-  for (size_t dim = 0; dim < ones.count; dim++) ones.at[dim] = 1;
-  if (!ir_shapes_compatible(ones, value->type->shape))
+  if (!value) return false;
+  const ir_type *single = single_element_type(l->ctx, ir_rank(value), value->type->element);
+  if (!ir_shapes_compatible(single->shape, value->type->shape))
     (void)source_error(l, "needs one element as operand %zu, not %s", i,
                        text_of_type(l->ctx, value->type));
-  if (l->failed) return NULL;
-  return source_cast(l, value, ir_type_tensor(l->ctx, ones, value->type->element));
+  if (!l->failed) l->operands.at[i] = tensor_cast(l->rw, value, single);
+  return !l->failed;
 }
 
 ir_value *onnx_scalar(lowering *l, size_t i, unsigned holds) {
-  ir_value *value = single(l, i, holds);
-  return value ? source_scalar(l, value) : NULL;
+  return is_single(l, i, holds) ? source_scalar(l, l->operands.at[i]) : NULL;
 }
 
 bool onnx_given(const lowering *l, const char *attr, size_t operand) {
@@ -65,15 +63,14 @@ bool onnx_given(const lowering *l, const char *attr, size_t operand) {
 syms onnx_sizes(lowering *l, const char *attr, size_t operand) {
   ir_value *list = onnx_operand(l, operand, ONNX_INTEGERS, (count_range){0, 1});
   if (!attr || !ir_op_attr(l->op, attr))
-    return list && !l->failed ? source_sizes(l, list) : (syms){0};
+    return list && !l->failed ? source_operand_sizes(l, operand) : (syms){0};
   if (list)
     (void)source_error(l, "has '%s' both as an attribute and as operand %zu", attr, operand);
   return sym_ints(l->ctx, source_ints(l, attr));
 }
 
 const sym *onnx_size(lowering *l, size_t operand, const sym *otherwise) {
-  ir_value *value = single(l, operand, ONNX_INTEGERS);
-  syms sizes = value ? source_sizes(l, value) : (syms){0};
+  syms sizes = is_single(l, operand, ONNX_INTEGERS) ? source_operand_sizes(l, operand) : (syms){0};
   if (sizes.count) return sizes.at[0];
   return otherwise ? otherwise : sym_int(l->ctx, 1);
 }

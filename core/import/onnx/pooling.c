@@ -1,4 +1,5 @@
 // pooling.c: ONNX's poolings, and the ops that undo them. Half floats are summed in f32.
+#include "core/import/builders/indexing.h"
 #include "core/import/onnx/interpolate.h"
 #include "core/import/onnx/window.h"
 
@@ -31,13 +32,13 @@ static window_axes pooling_window(lowering *l, ir_value *x) {
 static ir_value *sum_windows(lowering *l, window_axes axes, ir_value *x) {
   if (l->failed) return NULL;
   return build_pooling(l->rw, axes, x, arith_float(l->rw, x->type->element, 0),
-                       arith_float(l->rw, onnx_working_type(l, x->type), 0), IR_ARITH_ADDF);
+                       arith_float(l->rw, working_type(l->ctx, x->type), 0), IR_ARITH_ADDF);
 }
 
 // How many elements of each window count: the same sum over ones, with or without the padding.
 static ir_value *window_populations(lowering *l, ir_value *x, window_axes axes) {
   ir_context *ctx = l->ctx;
-  const ir_type *type = onnx_working_type(l, x->type);
+  const ir_type *type = working_type(l->ctx, x->type);
   syms extents = onnx_spatial(sym_shape(ctx, x));
   window_axes rest = with_ceil_mode(l, x, axes);
   for (size_t i = 0; source_int(l, "count_include_pad", 0) && i < axes.count; i++) {
@@ -46,7 +47,7 @@ static ir_value *window_populations(lowering *l, ir_value *x, window_axes axes) 
     rest.at[i].high = sym_sub(ctx, rest.at[i].high, axes.at[i].high);
   }
   if (!window_has_padding(rest))
-    return size_as_float(l->rw, build_product(l->rw, kernel_shape(l, x)), type);
+    return build_size_as(l->rw, build_product(l->rw, kernel_shape(l, x)), type);
   return sum_windows(l, rest, build_filled(l->rw, extents, arith_float(l->rw, type, 1)));
 }
 
@@ -80,7 +81,7 @@ static kiln_status lower_lp_pool(lowering *l) {
   const ir_type *element = x->type->element;
   window_axes axes = pooling_window(l, x);
   ir_value *p = n.p;
-  x = sum_windows(l, axes, ONNX_MAP(l, onnx_working_type(l, element), n.power, x, p));
+  x = sum_windows(l, axes, ONNX_MAP(l, working_type(l->ctx, element), n.power, x, p));
   return onnx_return(l, VALUES(ONNX_MAP(l, element, n.root, x, p)));
 }
 
@@ -102,18 +103,16 @@ static ir_value *element_numbers(lowering *l, ir_value *x) {
 }
 
 static kiln_status lower_max_pool(lowering *l) {
-  static const scalar_kinds maxima = {IR_ARITH_MAXIMUMF, IR_ARITH_MAXSI, IR_ARITH_MAXUI};
   ir_value *x = onnx_operand(l, 0, ONNX_NUMBERS, IMAGE_RANKS);
   SOURCE_CHECK(l);
   window_axes axes = pooling_window(l, x);
   SOURCE_CHECK(l);
   bool is_unsigned = source_unsigned(l, 0);
-  ir_value *least =
-      arith_bits(l->rw, x->type->element, scalar_extreme(x->type->scalar, false, is_unsigned));
+  ir_value *least = fold_start(l->rw, FOLD_MAX, x->type->element, is_unsigned);
   if (onnx_wants(l, 1))
     return onnx_return(l, build_window_choice(l->rw, axes, x, element_numbers(l, x), least,
                                               &(scalar_fn){apply_keeps, &is_unsigned}));
-  ir_op_kind kind = scalar_kind_for(&maxima, x->type, is_unsigned);
+  ir_op_kind kind = fold_op_kind(FOLD_MAX, x->type, is_unsigned);
   return onnx_return(l, VALUES(build_pooling(l->rw, axes, x, least, least, kind)));
 }
 
@@ -124,7 +123,7 @@ static kiln_status lower_global_pool(lowering *l) {
   ir_value *x = onnx_operand(l, 0, ONNX_FLOATS, RANK_FROM(FIRST_SPATIAL));
   norm n = kind == GLOBAL_LP ? read_norm(l) : (norm){"x", kind == GLOBAL_MAX ? "x" : "x / p"};
   SOURCE_CHECK(l);
-  const ir_type *element = x->type->element, *working = onnx_working_type(l, element);
+  const ir_type *element = x->type->element, *working = working_type(l->ctx, element);
   int_span dims = dims_from(l->scratch, FIRST_SPATIAL, ir_rank(x) - FIRST_SPATIAL);
   ir_value *p = n.p ? n.p : onnx_count(l, x, dims, working);
   x = onnx_fold(l, kind == GLOBAL_MAX ? FOLD_MAX : FOLD_SUM, dims, working,
@@ -136,7 +135,7 @@ static kiln_status lower_lrn(lowering *l) {
   ir_value *x = onnx_operand(l, 0, ONNX_FLOATS, RANK_FROM(FIRST_SPATIAL));
   int64_t size = source_window_numbers(l, "size", 1, SOURCE_NEEDED, 1).at[0];
   SOURCE_CHECK(l);
-  const ir_type *working = onnx_working_type(l, x->type);
+  const ir_type *working = working_type(l->ctx, x->type);
   window_axes axes = unit_window(l->ctx, ir_rank(x));
   axes.at[1] = (window_axis){
       sym_int(l->ctx, size), sym_int(l->ctx, (size - 1) / 2), sym_int(l->ctx, size / 2), 1, 1, 1};
@@ -172,7 +171,8 @@ static kiln_status lower_max_unpool(lowering *l) {
   ir_value *zero = arith_bits(l->rw, x->type->element, 0);
   scalar_fn replace = scalar_fn_of(IR_OTHER);
   x = build_scatter_by_number(l->rw, shape, zero, numbers, true, x, &replace);
-  l->results.at[0] = build_pad(l->rw, x, zero, onnx_repeat(l, 0, shape.count), extra, (syms){0});
+  l->results.at[0] =
+      build_pad(l->rw, x, zero, syms_repeat(l->ctx, 0, shape.count), extra, (syms){0});
   return KILN_OK;
 }
 

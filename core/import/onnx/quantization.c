@@ -63,7 +63,7 @@ static kiln_status lower_quantize(lowering *l) {
   TRY(begin(l, element, &nest));
   const ir_type *real = ir_holds_floats(input->type) && input->type->scalar.width > 32
                             ? input->type->element
-                            : onnx_working_type(l, nest.args.at[1]->type);
+                            : working_type(l->ctx, nest.args.at[1]->type);
   ir_value *x = arith_convert(l->rw, nest.args.at[0], real, source_unsigned(l, 0));
   x = arith_binary(l->rw, IR_ARITH_DIVF, x, arith_convert(l->rw, nest.args.at[1], real, false));
   x = quantize(l->rw, x, zero ? nest.args.at[2] : NULL, element, source_unsigned_result(l, 0));
@@ -72,7 +72,7 @@ static kiln_status lower_quantize(lowering *l) {
 
 static kiln_status lower_dequantize(lowering *l) {
   const ir_type *element = onnx_result_element(l, "output_dtype", ONNX_FLOATS),
-                *real = onnx_working_type(l, element);
+                *real = working_type(l->ctx, element);
   source_same_elements(l,
                        VALUES(onnx_operand(l, 0, ONNX_INTEGERS, ANY_RANK), source_operand(l, 2)));
   open_nest nest;

@@ -141,7 +141,7 @@ static ir_value *within_length(const layer *r, const sym *step, ir_value *x, ir_
   lowering *l = r->l;
   if (!r->operands[LENGTHS]) return x;
   ir_value *length = onnx_place(l, r->operands[LENGTHS], INTS(0), 2);
-  ir_value *t = arith_convert(l->rw, sym_build(l->rw, step), length->type->element, false);
+  ir_value *t = build_size_as(l->rw, step, length->type->element);
   return ONNX_MAP(l, r->real, "t < length ? x : otherwise", t, length, x, otherwise);
 }
 
@@ -252,7 +252,7 @@ static layer one_direction(layer r, int64_t direction, const gate_function *func
 
 static kiln_status lower_recurrent(lowering *l) {
   enum { FORWARD, REVERSE, BIDIRECTIONAL };
-  layer r = {l, l->row, onnx_working_type(l, l->operands.at[INPUT]->type)};
+  layer r = {l, l->row, working_type(l->ctx, l->operands.at[INPUT]->type)};
   int64_t kind = source_choice(l, "direction", "forward reverse bidirectional", FORWARD);
   size_t directions = kind == BIDIRECTIONAL ? 2 : 1, each = 0;
   while (each < MOST_ACTIVATIONS && r.cell->activations[each]) each++;

@@ -14,7 +14,7 @@ typedef struct {
 // that is reduced. One of the two has extent 1.
 static lines split_dimensions(lowering *l, lines in, syms axes, syms kept) {
   syms own = sym_shape(l->ctx, in.x), shape = {0};
-  syms reduced = onnx_put(l, onnx_repeat(l, 1, own.count), axes, onnx_pick(l, own, axes));
+  syms reduced = onnx_put(l, syms_repeat(l->ctx, 1, own.count), axes, onnx_pick(l, own, axes));
   int_span groups = {0};
   in.dims = (int_span){0};
   for (size_t dim = 0; dim < own.count; dim++) {
@@ -30,7 +30,7 @@ static lines lines_along(lowering *l, syms axes) {
   lines in = {l->operands.at[0]};
   syms own = sym_shape(l->ctx, in.x);
   axes = onnx_axes(l, axes, own.count);
-  syms kept = onnx_put(l, own, axes, onnx_repeat(l, 1, axes.count));
+  syms kept = onnx_put(l, own, axes, syms_repeat(l->ctx, 1, axes.count));
   in.shape = onnx_settle(
       l, 0,
       source_int(l, "keepdims", 1) ? kept : onnx_pick(l, own, onnx_other_axes(l, axes, own.count)));
@@ -77,7 +77,7 @@ static kiln_status lower_reduction(lowering *l) {
   lines in = reduced_lines(l);
   ir_value *x = row->needs_floats ? as_floats(l, in.x) : in.x;
   SOURCE_CHECK(l);
-  const ir_type *type = selects ? element : onnx_working_type(l, x->type);
+  const ir_type *type = selects ? element : working_type(l->ctx, x->type);
   formula term = formula_unsigned_if(source_unsigned(l, 0), FORMULA_OF(row->term, x));
   ir_value *total = onnx_fold(l, row->kind, in.dims, type, term);
   if (!row->result) return return_lines(l, in, onnx_convert(l, total, element));
@@ -91,7 +91,7 @@ static kiln_status lower_log_sum_exp(lowering *l) {
   lines in = reduced_lines(l);
   ir_value *x = as_floats(l, in.x);
   SOURCE_CHECK(l);
-  const ir_type *type = onnx_working_type(l, x->type);
+  const ir_type *type = working_type(l->ctx, x->type);
   ir_value *top = onnx_fold(l, FOLD_MAX, in.dims, type, FORMULA_OF("x", x));
   top = ONNX_MAP(l, type, "abs(top) == inf ? 0 : top", top);
   ir_value *shift = onnx_keep_dims(l, top, in.dims);
@@ -109,8 +109,7 @@ ir_value *onnx_arg_extreme(lowering *l, ir_value *input, size_t axis, extreme_ch
                                                   {"x < best", "x <= best"}};
   rewriter *rw = l->rw;
   const ir_type *element = input->type->element, *i64 = ir_type_int(l->ctx, 64);
-  ir_value *worst =
-      arith_bits(rw, element, scalar_extreme(element->scalar, choice.least, choice.is_unsigned));
+  ir_value *worst = fold_start(rw, choice.least ? FOLD_MIN : FOLD_MAX, element, choice.is_unsigned);
   open_nest nest =
       nest_reduction(rw, VALUES(input), VALUES(worst, arith_int(rw, i64, 0)), INTS((int64_t)axis));
   ir_value *x = nest.args.at[0], *best = nest.args.at[1];
@@ -139,26 +138,26 @@ static kiln_status lower_arg_min(lowering *l) { return lower_arg_extreme(l, true
 
 // Moves the elements one place along `dim`, with `first` coming in.
 static ir_value *shift(lowering *l, ir_value *x, ir_value *first, size_t dim, bool backwards) {
-  syms low = onnx_repeat(l, 0, ir_rank(x)), high = onnx_repeat(l, 0, ir_rank(x));
+  syms low = syms_repeat(l->ctx, 0, ir_rank(x)), high = syms_repeat(l->ctx, 0, ir_rank(x));
   low.at[dim] = sym_int(l->ctx, backwards ? -1 : 1);
   high.at[dim] = sym_int(l->ctx, backwards ? 1 : -1);
   return build_pad(l->rw, x, first, low, high, (syms){0});
 }
 
 static kiln_status lower_cumulative(lowering *l) {
-  const scalar_kinds *kinds = l->row;
+  fold_kind kind = *(const fold_kind *)l->row;
   ir_value *input = onnx_operand(l, 0, ONNX_NUMBERS, RANK_FROM(1));
   syms shape = sym_shape(l->ctx, input),
        axis = onnx_axes(l, SYMS(onnx_size(l, 1, NULL)), shape.count);
   bool backwards = source_int(l, "reverse", 0), excludes = source_int(l, "exclusive", 0);
   SOURCE_CHECK(l);
-  ir_value *x = onnx_convert(l, input, onnx_working_type(l, input->type));
+  ir_value *x = onnx_convert(l, input, working_type(l->ctx, input->type));
   size_t dim = sym_is_constant(axis.at[0]) ? (size_t)axis.at[0]->constant : 1;
   if (!sym_is_constant(axis.at[0]))
     x = build_reshape(l->rw, x, onnx_around_axis(l, shape, axis.at[0]));
-  ir_value *first = formula_number(l->rw, x->type->element, kinds->on_floats == IR_ARITH_MULF);
+  ir_value *first = fold_start(l->rw, kind, x->type->element, false);
   if (excludes) x = shift(l, x, first, dim, backwards);
-  scalar_fn combine = scalar_fn_of(scalar_kind_for(kinds, x->type, false));
+  scalar_fn combine = scalar_fn_of(fold_op_kind(kind, x->type, false));
   x = build_scan(l->rw, VALUES(x), VALUES(first), dim, backwards, &combine).at[0];
   return onnx_return(l,
                      VALUES(onnx_convert(l, build_reshape(l->rw, x, shape), input->type->element)));
@@ -179,12 +178,8 @@ static const source_op ops[] = {
      lower_cumulative,
      {2, 2},
      "exclusive reverse",
-     &(const scalar_kinds){IR_ARITH_MULF, IR_ARITH_MULI}},
-    {"onnx.CumSum",
-     lower_cumulative,
-     {2, 2},
-     "exclusive reverse",
-     &(const scalar_kinds){IR_ARITH_ADDF, IR_ARITH_ADDI}},
+     &(const fold_kind){FOLD_PRODUCT}},
+    {"onnx.CumSum", lower_cumulative, {2, 2}, "exclusive reverse", &(const fold_kind){FOLD_SUM}},
     REDUCTION("L1", FOLD_SUM, "abs(x)"),
     REDUCTION("L2", FOLD_SUM, "x * x", "sqrt(total)", true),
     REDUCTION("LogSum", FOLD_SUM, "x", "log(total)", true),

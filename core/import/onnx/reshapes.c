@@ -16,7 +16,7 @@ static const sym *copy_if_zero(lowering *l, const sym *size, const sym *own, siz
   const sym *zero = sym_int(l->ctx, 0), *meant = onnx_if_equal(l, size, zero, own, size);
   if (sym_is_constant(size) || !onnx_is_extent(l, size)) return meant;
   if (!sym_equal(size, own))
-    onnx_require(
+    source_require_sizes(
         l, CMPI_EQ, meant, size,
         "with a computed size of {1} that stands for {0} in dimension %zu is not supported", dim);
   return size;
@@ -53,7 +53,7 @@ static syms identify_sizes(lowering *l, syms own, syms shape) {
     same.at[dim] = own.at[dim];
   if (!has_missing && !products_are_equal(l->ctx, own, same)) return shape;
   for (size_t dim = 0; dim < shape.count; dim++)
-    onnx_require(
+    source_require_sizes(
         l, CMPI_EQ, same.at[dim], shape.at[dim],
         "has the broadcast size {0} in dimension %zu, but is given the size {1} from before", dim);
   return same;
@@ -68,8 +68,8 @@ static kiln_status lower_reshape(lowering *l) {
   shape = onnx_settle(l, 0, fill_missing(l, own, identify_sizes(l, own, shape)));
   if (!products_are_equal(l->ctx, own, shape)) {
     const sym *count = build_product(l->rw, own);
-    onnx_require(l, CMPI_EQ, count, build_product(l->rw, shape),
-                 "has {0} elements, but its new shape has {1}");
+    source_require_sizes(l, CMPI_EQ, count, build_product(l->rw, shape),
+                         "has {0} elements, but its new shape has {1}");
   }
   SOURCE_CHECK(l);
   return onnx_return(l, VALUES(build_reshape(l->rw, data, shape)));
@@ -100,9 +100,9 @@ static syms unit_axes(lowering *l, ir_value *data) {
     if (own.at[dim] == 1 || (own.at[dim] == IR_DYNAMIC && declared == larger))
       VEC_PUSH(l->scratch, axes, sym_int(l->ctx, (int64_t)dim));
     else
-      onnx_require(l, CMPI_EQ, onnx_if_equal(l, sym_extent(l->ctx, data, dim), one, one, zero),
-                   zero, "would also remove dimension %zu, and a rank cannot vary; give it axes",
-                   dim);
+      source_require_sizes(
+          l, CMPI_EQ, onnx_if_equal(l, sym_extent(l->ctx, data, dim), one, one, zero), zero,
+          "would also remove dimension %zu, and a rank cannot vary; give it axes", dim);
   }
   return axes;
 }
@@ -113,7 +113,8 @@ static kiln_status lower_squeeze(lowering *l) {
   if (!axes.count) axes = unit_axes(l, data);
   syms removed = onnx_pick(l, own, axes);
   for (size_t i = 0; i < removed.count; i++)
-    onnx_require(l, CMPI_EQ, removed.at[i], sym_int(l->ctx, 1), "removes a dimension of size {0}");
+    source_require_sizes(l, CMPI_EQ, removed.at[i], sym_int(l->ctx, 1),
+                         "removes a dimension of size {0}");
   SOURCE_CHECK(l);
   return return_reshaped(l, data, onnx_pick(l, own, onnx_other_axes(l, axes, own.count)));
 }
@@ -127,8 +128,8 @@ static kiln_status lower_unsqueeze(lowering *l) {
   axes = onnx_axes(l, axes, rank);
   SOURCE_CHECK(l);
   syms places = onnx_other_axes(l, axes, rank);
-  return return_reshaped(l, data,
-                         onnx_put(l, onnx_repeat(l, 1, rank), places, sym_shape(l->ctx, data)));
+  return return_reshaped(
+      l, data, onnx_put(l, syms_repeat(l->ctx, 1, rank), places, sym_shape(l->ctx, data)));
 }
 
 // Orders

@@ -1,9 +1,10 @@
 // resize.c: Resize and Upsample. Each axis that changes gets small tables, computed in f64, of
 // where each new element lies. The nearest elements are then one gather; the other modes make a
 // weighted sum along one axis after another.
+#include "core/import/builders/indexing.h"
+#include "core/import/builders/window.h"
 #include "core/import/onnx/interpolate.h"
 #include "core/import/onnx/onnx.h"
-#include "core/import/source/shared.h"
 
 typedef struct {
   size_t dim;
@@ -53,7 +54,7 @@ typedef struct {
 } resizer;
 
 static ir_value *as_f64(const resizer *r, const sym *size) {
-  return size_as_float(r->l->rw, size, r->f64);
+  return build_size_as(r->l->rw, size, r->f64);
 }
 
 static const sym *as_size(lowering *l, ir_value *whole) {
@@ -101,7 +102,7 @@ static const sym *scaled_extent(lowering *l, const sym *extent, ir_value *scale)
     cf_assert(rw, FORMULA(rw, "scale > 0", scale),
               arena_format(l->scratch, "'%s' needs positive scales", l->op->def->name));
   }
-  ir_value *size = size_as_float(rw, extent, scale->type);
+  ir_value *size = build_size_as(rw, extent, scale->type);
   return as_size(l, FORMULA(rw, "floor(size * scale)", size, scale));
 }
 
@@ -329,7 +330,7 @@ static kiln_status resize(resizer *r, ir_value *x) {
   if (r->mode == INTERPOLATE_NEAREST && r->axes.count) x = resize_to_nearest(r, x);
   // The last axis goes first, while there are fewest rows to gather its elements in.
   for (size_t i = r->axes.count; r->mode != INTERPOLATE_NEAREST && i-- > 0;)
-    x = resize_along(r, x, r->axes.at[i], onnx_working_type(l, element));
+    x = resize_along(r, x, r->axes.at[i], working_type(l->ctx, element));
   if (r->transformation == CROP) x = extrapolate(r, x);
   return onnx_return(l, VALUES(onnx_convert(l, x, element)));
 }

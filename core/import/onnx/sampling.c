@@ -33,7 +33,7 @@ static taps grid_taps(lowering *l, sampling how, ir_values indices, size_t axis,
   VEC_APPEND(l->scratch, at, SPAN_PART(indices, FIRST_SPATIAL, spatial));
   VEC_PUSH(l->scratch, at, arith_index(rw, (int64_t)(spatial - 1 - axis)));
   const sym *extent = sym_extent(l->ctx, l->operands.at[0], FIRST_SPATIAL + axis);
-  ir_value *x = element_as(l, l->operands.at[1], at, type), *size = size_as_float(rw, extent, type);
+  ir_value *x = element_as(l, l->operands.at[1], at, type), *size = build_size_as(rw, extent, type);
   x = FORMULA(rw, how.align_corners ? "(x + 1) / 2 * (size - 1)" : "((x + 1) * size - 1) / 2", x,
               size);
   return taps_around(rw, how, x, extent);
@@ -54,7 +54,7 @@ static kiln_status lower_grid_sample(lowering *l) {
   SOURCE_CHECK(l);
 
   const ir_type *element = x->type->element;
-  const ir_type *working = onnx_working_type(l, is_nearest ? grid->type : element);
+  const ir_type *working = working_type(l->ctx, is_nearest ? grid->type : element);
   open_nest nest = nest_elementwise(l->rw, (ir_values){0}, shape, element);
   ir_values indices = nest_indices(l->rw, nest);
   taps lists[MOST_SPATIAL];
@@ -81,7 +81,7 @@ static bin bin_of(lowering *l, size_t axis, const sym *bins, bool shifts, const 
   const char *corner = shifts ? "x * scale - 0.5" : "x * scale";
   first = formula_build(rw, (formula){corner, "x scale", VALUES(first, scale)});
   last = formula_build(rw, (formula){corner, "x scale", VALUES(last, scale)});
-  ir_value *count = size_as_float(rw, bins, type),
+  ir_value *count = build_size_as(rw, bins, type),
            *i = loop_as_float(l, FIRST_SPATIAL + axis, type);
   ir_value *size = FORMULA(rw, shifts ? "(last - first) / count" : "max(last - first, 1) / count",
                            first, last, count);
@@ -96,7 +96,7 @@ static bin bin_of(lowering *l, size_t axis, const sym *bins, bool shifts, const 
 static taps bin_taps(lowering *l, bin b, const sym *sample, const sym *extent) {
   rewriter *rw = l->rw;
   ir_value *start = b.start, *size = b.size, *samples = b.samples;
-  ir_value *i = size_as_float(rw, sample, size->type), *end = size_as_float(rw, extent, size->type);
+  ir_value *i = build_size_as(rw, sample, size->type), *end = build_size_as(rw, extent, size->type);
   ir_value *x = FORMULA(rw, "start + (i + 0.5) * size / samples", start, i, size, samples);
   ir_value *counts = FORMULA(rw, "x >= -1 & x <= end", x, end);
   taps list = taps_around(rw, (sampling){INTERPOLATE_LINEAR, OUTSIDE_BORDER},
@@ -145,7 +145,7 @@ static kiln_status lower_roi_align(lowering *l) {
   ir_value *image = element_as(l, images, VALUES(linalg_index(rw, 0)), ir_type_index(l->ctx));
   bin bins[2];
   for (size_t i = 0; i < 2; i++)
-    bins[i] = bin_of(l, i, shape.at[FIRST_SPATIAL + i], shifts, onnx_working_type(l, x->type));
+    bins[i] = bin_of(l, i, shape.at[FIRST_SPATIAL + i], shifts, working_type(l->ctx, x->type));
   ir_value *pooled = pool_bin(l, bins, VALUES(image, linalg_index(rw, 1)), takes_max);
   l->results.at[0] = nest_end(rw, nest, arith_convert(rw, pooled, x->type->element, false));
   return KILN_OK;
@@ -191,7 +191,7 @@ static ir_value *deformed_patches(lowering *l, const patch_layout *p, const ir_t
     window_axis axis = p->axes.at[i];
     const sym *padded = sym_add(ctx, sym_scale(ctx, at.at[dim + spatial], axis.stride),
                                 sym_scale(ctx, at.at[dim], axis.dilation));
-    ir_value *usual = size_as_float(rw, sym_sub(ctx, padded, axis.low), type);
+    ir_value *usual = build_size_as(rw, sym_sub(ctx, padded, axis.low), type);
     ir_value *offset =
         read_channel(l, l->operands.at[2], at, sym_plus(ctx, first, (int64_t)i), type);
     lists[i] =
@@ -237,7 +237,7 @@ static kiln_status lower_deform_conv(lowering *l) {
   const sym *outputs = onnx_exact_quotient(l, filter.at[0], groups, "output channels");
   SOURCE_CHECK(l);
 
-  const ir_type *working = onnx_working_type(l, x->type);
+  const ir_type *working = working_type(l->ctx, x->type);
   const sym *group = sym_int(l->ctx, groups), *places = build_product(rw, onnx_spatial(shape));
   const sym *depth = build_product(rw, SPAN_PART(filter, 1, filter.count - 1));
   factor weights = {build_reshape(rw, w, SYMS(group, outputs, depth)), INTS(GROUP, OUTPUTS, DEPTH)};

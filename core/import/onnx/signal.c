@@ -12,7 +12,7 @@ static ir_value *as_real(lowering *l, ir_value *number) {
 }
 
 static ir_value *real_size(lowering *l, const sym *size) {
-  return as_real(l, sym_build(l->rw, size));
+  return build_size_as(l->rw, size, f64(l));
 }
 
 // `weight` is a formula of the `angle` and of `a` and `b`.
@@ -84,8 +84,8 @@ static syms signal_shape(lowering *l, count_range ranks, const sym **parts) {
   syms shape = sym_shape(l->ctx, onnx_operand(l, 0, ONNX_FLOATS, ranks));
   if (l->failed) return (syms){0};
   *parts = shape.at[--shape.count];
-  onnx_require(l, CMPI_ULE, sym_plus(l->ctx, *parts, -1), sym_int(l->ctx, 1),
-               "needs 1 or 2 parts in its last dimension");
+  source_require_sizes(l, CMPI_ULE, sym_plus(l->ctx, *parts, -1), sym_int(l->ctx, 1),
+                       "needs 1 or 2 parts in its last dimension");
   return shape;
 }
 

@@ -5,42 +5,9 @@
 
 enum { EXTENT_FUEL = 64 };
 
-static bool holds(cmpi_predicate predicate, int64_t a, int64_t b) {
-  if (predicate == CMPI_EQ) return a == b;
-  return predicate == CMPI_SGE ? a >= b : (uint64_t)a <= (uint64_t)b;
-}
-
-static void refuse_sizes(lowering *l, const char *message, int64_t a, int64_t b) {
-  strbuf text = {0};
-  for (; *message; message++) {
-    bool is_size = message[0] == '{' && message[1] && message[2] == '}';
-    if (is_size)
-      strbuf_printf(&text, "%" PRId64, message[1] == '0' ? a : b);
-    else
-      strbuf_append(&text, message, 1);
-    message += is_size ? 2 : 0;
-  }
-  (void)source_error(l, "%.*s", (int)text.length, text.data);
-  strbuf_destroy(&text);
-}
-
-void onnx_require(lowering *l, cmpi_predicate predicate, const sym *a, const sym *b,
-                  const char *format, ...) {
-  bool is_constant = sym_is_constant(a) && sym_is_constant(b);
-  if (l->failed || (is_constant && holds(predicate, a->constant, b->constant))) return;
-  va_list arguments;
-  va_start(arguments, format);
-  const char *message = arena_vformat(l->scratch, format, arguments);
-  va_end(arguments);
-  if (is_constant)
-    refuse_sizes(l, message, a->constant, b->constant);
-  else
-    require(l->im, predicate, a, b, "'%s' %s", l->op->def->name, message);
-}
-
 void onnx_require_at_least(lowering *l, const sym *size, int64_t least, const char *what) {
-  onnx_require(l, CMPI_SGE, size, sym_int(l->ctx, least), "has %s of {0}, but needs at least {1}",
-               what);
+  source_require_sizes(l, CMPI_SGE, size, sym_int(l->ctx, least),
+                       "has %s of {0}, but needs at least {1}", what);
 }
 
 void onnx_require_shape(lowering *l, ir_value *value, syms shape, const char *what) {
@@ -49,8 +16,8 @@ void onnx_require_shape(lowering *l, ir_value *value, syms shape, const char *wh
     (void)source_error(l, "needs %s of rank %zu, not %s", what, shape.count,
                        text_of_type(l->ctx, value->type));
   for (size_t dim = 0; dim < shape.count && !l->failed; dim++)
-    onnx_require(l, CMPI_EQ, sym_extent(l->ctx, value, dim), shape.at[dim],
-                 "has size {0} in dimension %zu of %s, but needs {1}", dim, what);
+    source_require_sizes(l, CMPI_EQ, sym_extent(l->ctx, value, dim), shape.at[dim],
+                         "has size {0} in dimension %zu of %s, but needs {1}", dim, what);
 }
 
 ir_value *onnx_with_shape(lowering *l, ir_value *value, syms shape, const char *what) {
@@ -71,8 +38,8 @@ syms onnx_settle(lowering *l, size_t result, syms shape) {
       continue;
     }
     const sym *extent = sym_int(l->ctx, declared.at[dim]);
-    onnx_require(l, CMPI_EQ, shape.at[dim], extent,
-                 "gives dimension %zu the size {0}, but is declared to give it {1}", dim);
+    source_require_sizes(l, CMPI_EQ, shape.at[dim], extent,
+                         "gives dimension %zu the size {0}, but is declared to give it {1}", dim);
     shape.at[dim] = extent;
   }
   return shape;
@@ -103,12 +70,6 @@ const sym *onnx_if_equal(lowering *l, const sym *a, const sym *b, const sym *the
   return choose(l, CMPI_EQ, SYMS(a, b), SYMS(then, otherwise));
 }
 
-syms onnx_repeat(lowering *l, int64_t size, size_t count) {
-  syms list = VEC_NEW(l->scratch, syms, count);
-  for (size_t i = 0; i < count; i++) list.at[i] = sym_int(l->ctx, size);
-  return list;
-}
-
 syms onnx_axes(lowering *l, syms axes, size_t rank) {
   ir_context *ctx = l->ctx;
   const sym *zero = sym_int(ctx, 0), *one = sym_int(ctx, 1);
@@ -117,12 +78,12 @@ syms onnx_axes(lowering *l, syms axes, size_t rank) {
   for (size_t i = 0; i < axes.count && !l->failed; i++) {
     const sym *axis = axes.at[i];
     onnx_require_at_least(l, axis, -(int64_t)rank, "an axis");
-    onnx_require(l, CMPI_SGE, sym_int(ctx, (int64_t)rank - 1), axis,
-                 "has an axis of {1}, but the last is {0}");
+    source_require_sizes(l, CMPI_SGE, sym_int(ctx, (int64_t)rank - 1), axis,
+                         "has an axis of {1}, but the last is {0}");
     axis = onnx_if_less(l, axis, zero, sym_plus(ctx, axis, (int64_t)rank), axis);
     for (size_t j = 0; j < i; j++)
-      onnx_require(l, CMPI_EQ, onnx_if_equal(l, axis, checked.at[j], one, zero), zero,
-                   "names an axis twice");
+      source_require_sizes(l, CMPI_EQ, onnx_if_equal(l, axis, checked.at[j], one, zero), zero,
+                           "names an axis twice");
     VEC_PUSH(l->scratch, checked, axis);
   }
   return l->failed ? (syms){0} : checked;
@@ -131,8 +92,9 @@ syms onnx_axes(lowering *l, syms axes, size_t rank) {
 // The k-th other axis is the number of dimensions up to which there are no more than k of them.
 syms onnx_other_axes(lowering *l, syms axes, size_t rank) {
   ir_context *ctx = l->ctx;
-  syms is_other = onnx_put(l, onnx_repeat(l, 1, rank), axes, onnx_repeat(l, 0, axes.count));
-  syms others = onnx_repeat(l, 0, rank - axes.count);
+  syms is_other =
+      onnx_put(l, syms_repeat(l->ctx, 1, rank), axes, syms_repeat(l->ctx, 0, axes.count));
+  syms others = syms_repeat(l->ctx, 0, rank - axes.count);
   const sym *zero = sym_int(ctx, 0), *one = sym_int(ctx, 1), *seen = zero;
   for (size_t dim = 0; dim < rank; dim++) {
     seen = sym_add(ctx, seen, is_other.at[dim]);
@@ -164,7 +126,7 @@ syms onnx_put(lowering *l, syms list, syms axes, syms entries) {
 }
 
 syms onnx_around_axis(lowering *l, syms shape, const sym *axis) {
-  syms before = onnx_repeat(l, 1, shape.count), after = onnx_repeat(l, 1, shape.count);
+  syms before = syms_repeat(l->ctx, 1, shape.count), after = syms_repeat(l->ctx, 1, shape.count);
   for (size_t i = 0; i < shape.count; i++) {
     const sym *dim = sym_int(l->ctx, (int64_t)i);
     before.at[i] = onnx_if_less(l, dim, axis, shape.at[i], before.at[i]);
@@ -177,8 +139,8 @@ syms onnx_around_axis(lowering *l, syms shape, const sym *axis) {
 
 const sym *onnx_exact_quotient(lowering *l, const sym *size, int64_t divisor, const char *what) {
   const sym *quotient = sym_floordiv(l->ctx, size, divisor);
-  onnx_require(l, CMPI_EQ, size, sym_scale(l->ctx, quotient, divisor),
-               "cannot divide {0} %s by %" PRId64, what, divisor);
+  source_require_sizes(l, CMPI_EQ, size, sym_scale(l->ctx, quotient, divisor),
+                       "cannot divide {0} %s by %" PRId64, what, divisor);
   return quotient;
 }
 

@@ -46,12 +46,12 @@ static kiln_status lower_slice(lowering *l) {
                  "needs starts and ends");
   syms starts = onnx_sizes(l, "starts", 1), ends = onnx_sizes(l, "ends", 2);
   syms axes = axes_or_first(l, 3, starts.count, ir_rank(data));
-  syms steps = source_operand(l, 4) ? onnx_sizes(l, NULL, 4) : onnx_repeat(l, 1, starts.count);
+  syms steps = source_operand(l, 4) ? onnx_sizes(l, NULL, 4) : syms_repeat(l->ctx, 1, starts.count);
   SOURCE_REQUIRE(
       l, ends.count == starts.count && axes.count == starts.count && steps.count == starts.count,
       "needs as many ends, axes and steps as starts");
   starts = onnx_put(l, box.offsets, axes, starts);
-  ends = onnx_put(l, onnx_repeat(l, FAR, ir_rank(data)), axes, ends);
+  ends = onnx_put(l, syms_repeat(l->ctx, FAR, ir_rank(data)), axes, ends);
   box.strides = onnx_put(l, box.strides, axes, steps);
   for (size_t dim = 0; dim < ir_rank(data); dim++)
     cut_dimension(l, box, dim, starts.at[dim], ends.at[dim]);
@@ -85,7 +85,7 @@ static kiln_status lower_split(lowering *l) {
   if (!parts.count) parts = equal_parts(l, size);
   SOURCE_REQUIRE(l, parts.count == l->results.count, "needs a size for each result");
   for (size_t i = 0; i < parts.count; i++) total = sym_add(l->ctx, total, parts.at[i]);
-  onnx_require(l, CMPI_EQ, total, size, "has parts that add up to {0}, but a size of {1}");
+  source_require_sizes(l, CMPI_EQ, total, size, "has parts that add up to {0}, but a size of {1}");
   for (size_t i = 0; i < parts.count; i++) {
     box.sizes.at[axis] = parts.at[i];
     slice part = {box.offsets, onnx_settle(l, i, box.sizes), box.strides};
@@ -132,8 +132,8 @@ static ir_value *crop(lowering *l, ir_value *data, syms low, syms high) {
     box.sizes.at[dim] = sym_add(ctx, box.sizes.at[dim], sym_add(ctx, front, back));
     low.at[dim] = sym_sub(ctx, low.at[dim], front);
     const sym *added = sym_add(ctx, low.at[dim], sym_sub(ctx, high.at[dim], back));
-    onnx_require(l, CMPI_SGE, box.sizes.at[dim], onnx_if_equal(l, added, zero, zero, one),
-                 "has {0} elements in dimension %zu to take its padding from", dim);
+    source_require_sizes(l, CMPI_SGE, box.sizes.at[dim], onnx_if_equal(l, added, zero, zero, one),
+                         "has {0} elements in dimension %zu to take its padding from", dim);
   }
   return l->failed ? data : build_slice(l->rw, data, box);
 }
@@ -166,7 +166,7 @@ static kiln_status lower_pad(lowering *l) {
   };
   ir_value *data = l->operands.at[0], *value = padding_value(l);
   const char *source = sources[source_choice(l, "mode", "constant edge reflect wrap", 0)];
-  syms shape = sym_shape(l->ctx, data), none = onnx_repeat(l, 0, shape.count);
+  syms shape = sym_shape(l->ctx, data), none = syms_repeat(l->ctx, 0, shape.count);
   syms pads = onnx_sizes(l, "pads", 1), axes = axes_or_first(l, 3, shape.count, shape.count);
   SOURCE_REQUIRE(l, pads.count == 2 * axes.count, "needs %zu pads, not %zu", 2 * axes.count,
                  pads.count);
@@ -221,11 +221,11 @@ static kiln_status lower_reverse_sequence(lowering *l) {
 
 static const source_op ops[] = {
     {"onnx.CenterCropPad", lower_center_crop_pad, {2, 2}, "axes"},
-    {"onnx.Concat", lower_concat, {1, ANY_COUNT}, "axis"},
+    {"onnx.Concat", lower_concat, ONE_OR_MORE, "axis"},
     {"onnx.Pad", lower_pad, {1, 4}, "mode pads value"},
     {"onnx.ReverseSequence", lower_reverse_sequence, {2, 2}, "batch_axis time_axis"},
     {"onnx.Slice", lower_slice, {1, 5}, "starts ends axes"},
-    {"onnx.Split", lower_split, {1, 2}, "axis split num_outputs", .results = {1, ANY_COUNT}},
+    {"onnx.Split", lower_split, {1, 2}, "axis split num_outputs", .results = ONE_OR_MORE},
     {0},
 };
 

@@ -2,7 +2,7 @@
 #include "core/import/onnx/onnx.h"
 
 ir_value *onnx_softmax(lowering *l, ir_value *input, size_t axis) {
-  ir_value *x = onnx_convert(l, input, onnx_working_type(l, input->type));
+  ir_value *x = onnx_convert(l, input, working_type(l->ctx, input->type));
   ir_value *init = tensor_empty(l->rw, sym_shape(l->ctx, x), x->type->element);
   ir_op *softmax = rewriter_build(
       l->rw,
@@ -13,7 +13,7 @@ ir_value *onnx_softmax(lowering *l, ir_value *input, size_t axis) {
 }
 
 static ir_value *log_softmax(lowering *l, ir_value *x, size_t axis) {
-  const ir_type *type = onnx_working_type(l, x->type);
+  const ir_type *type = working_type(l->ctx, x->type);
   int_span dims = INTS((int64_t)axis);
   ir_value *top = onnx_keep_dims(l, onnx_fold(l, FOLD_MAX, dims, type, FORMULA_OF("x", x)), dims);
   ir_value *total = onnx_fold(l, FOLD_SUM, dims, type, FORMULA_OF("exp(x - top)", x, top));
@@ -95,7 +95,7 @@ static ir_value *negative_log_likelihood(lowering *l, ir_value *scores) {
   targets t = read_targets(l, shape);
   if (l->failed) return NULL;
 
-  const ir_type *element = scores->type->element, *type = onnx_working_type(l, element);
+  const ir_type *element = scores->type->element, *type = working_type(l->ctx, element);
   ir_value *score = of_class(l, scores, t.classes), *counts = t.counts;
   ir_value *weight = weights ? of_class(l, weights, t.classes) : arith_float(l->rw, type, 1);
   formula losses = FORMULA_OF(counts ? "counts ? -score * weight : 0" : "-score * weight", score,

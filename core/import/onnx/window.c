@@ -14,7 +14,7 @@ window_axes onnx_explicit_window(lowering *l, syms sizes) {
   int_span strides = source_window_numbers(l, "strides", rank, 1, 1);
   int_span dilations = source_window_numbers(l, "dilations", rank, 1, 1);
   syms pads = sym_ints(l->ctx, source_window_numbers(l, "pads", 2 * rank, 0, 0));
-  if (onnx_auto_pad(l) != PAD_NOTSET) pads = onnx_repeat(l, 0, 2 * rank);
+  if (onnx_auto_pad(l) != PAD_NOTSET) pads = syms_repeat(l->ctx, 0, 2 * rank);
   window_axes axes = VEC_NEW(l->scratch, window_axes, rank);
   for (size_t i = 0; i < rank; i++)
     axes.at[i] = (window_axis){sizes.at[i],   pads.at[i],      pads.at[rank + i],

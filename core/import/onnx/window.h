@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/import/onnx/onnx.h"
-#include "core/import/source/shared.h"
+#include "core/import/source/products.h"
 
 enum { FIRST_SPATIAL = 2 };
 #define IMAGE_RANKS ((count_range){FIRST_SPATIAL + 1, MAX_RANK - 1})

@@ -5,6 +5,7 @@
 
 #include "core/analysis/bounds.h"
 #include "core/import/builders/formula.h"
+#include "core/import/source/constraints.h"
 #include "core/import/source/translator.h"
 #include "core/ops/scf.h"
 
@@ -67,12 +68,8 @@ static const sym *common_size(lowering *l, const sym *a, const sym *b) {
 static void require_fit(lowering *l, const sym *size, const sym *common, size_t dim) {
   if (sym_is(size, 1) || are_equal(l, size, common)) return;
   if (!is_strict(l)) size = unless_one(l, size, common);
-  if (sym_is_constant(size) && sym_is_constant(common))
-    (void)source_error(l, "cannot broadcast the size %" PRId64 " to %" PRId64 " in dimension %zu",
-                       size->constant, common->constant, dim);
-  else
-    require(l->im, CMPI_EQ, size, common,
-            "'%s' cannot broadcast the size {0} to {1} in dimension %zu", l->op->def->name, dim);
+  source_require_sizes(l, CMPI_EQ, size, common,
+                       "cannot broadcast the size {0} to {1} in dimension %zu", dim);
 }
 
 syms source_common_shape(lowering *l, syms a, syms b) {

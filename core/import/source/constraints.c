@@ -6,35 +6,49 @@
 
 // Sizes
 
-static void demand(lowering *l, cmpi_predicate predicate, const sym *size, const sym *bound,
-                   const char *what) {
-  if (l->failed) return;
-  const char *relation = predicate == CMPI_EQ    ? ""
-                         : predicate == CMPI_SGE ? "at least "
-                                                 : "at most ";
-  if (sym_is_constant(size) && sym_is_constant(bound)) {
-    int64_t a = size->constant, b = bound->constant;
-    if (a != b && (predicate == CMPI_EQ || (a < b) == (predicate == CMPI_SGE)))
-      (void)source_error(l, "needs %s to be %s%" PRId64 ", not %" PRId64, what, relation, b, a);
-  } else if (predicate == CMPI_SLE) {
-    require(l->im, CMPI_SGE, bound, size, "'%s' needs %s to be at most {0}, not {1}",
-            l->op->def->name, what);
-  } else {
-    require(l->im, predicate, size, bound, "'%s' needs %s to be %s{1}, not {0}", l->op->def->name,
-            what, relation);
+static bool holds(cmpi_predicate predicate, int64_t a, int64_t b) {
+  if (predicate == CMPI_EQ) return a == b;
+  return predicate == CMPI_SGE ? a >= b : (uint64_t)a <= (uint64_t)b;
+}
+
+static void refuse_sizes(lowering *l, const char *message, int64_t a, int64_t b) {
+  strbuf text = {0};
+  for (; *message; message++) {
+    bool is_size = message[0] == '{' && message[1] && message[2] == '}';
+    if (is_size)
+      strbuf_printf(&text, "%" PRId64, message[1] == '0' ? a : b);
+    else
+      strbuf_append(&text, message, 1);
+    message += is_size ? 2 : 0;
   }
+  (void)source_error(l, "%.*s", (int)text.length, text.data);
+  strbuf_destroy(&text);
+}
+
+void source_require_sizes(lowering *l, cmpi_predicate predicate, const sym *a, const sym *b,
+                          const char *format, ...) {
+  bool is_constant = sym_is_constant(a) && sym_is_constant(b);
+  if (l->failed || (is_constant && holds(predicate, a->constant, b->constant))) return;
+  va_list arguments;
+  va_start(arguments, format);
+  const char *message = arena_vformat(l->scratch, format, arguments);
+  va_end(arguments);
+  if (is_constant)
+    refuse_sizes(l, message, a->constant, b->constant);
+  else
+    require(l->im, predicate, a, b, "'%s' %s", l->op->def->name, message);
 }
 
 void source_size_is(lowering *l, const sym *size, const sym *needed, const char *what) {
-  demand(l, CMPI_EQ, size, needed, what);
+  source_require_sizes(l, CMPI_EQ, size, needed, "needs %s to be {1}, not {0}", what);
 }
 
 void source_size_at_least(lowering *l, const sym *size, const sym *least, const char *what) {
-  demand(l, CMPI_SGE, size, least, what);
+  source_require_sizes(l, CMPI_SGE, size, least, "needs %s to be at least {1}, not {0}", what);
 }
 
 void source_size_at_most(lowering *l, const sym *size, const sym *most, const char *what) {
-  demand(l, CMPI_SLE, size, most, what);
+  source_require_sizes(l, CMPI_SGE, most, size, "needs %s to be at most {0}, not {1}", what);
 }
 
 void source_extent_is(lowering *l, size_t operand, size_t dim, const sym *needed) {

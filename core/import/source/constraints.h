@@ -3,8 +3,10 @@
 
 #include "core/import/source/source.h"
 
-// Each is an error at once if both sizes are constants, and otherwise checked at run time. `what`
-// names the first size, as in "the size of a window".
+// As `require`, with the op's name in front. If both sizes are constants it fails at once.
+void source_require_sizes(lowering *l, cmpi_predicate predicate, const sym *a, const sym *b,
+                          const char *format, ...) PRINTF_LIKE(5, 6);
+// The same. `what` names the first size, as in "the size of a window".
 void source_size_is(lowering *l, const sym *size, const sym *needed, const char *what);
 void source_size_at_least(lowering *l, const sym *size, const sym *least, const char *what);
 void source_size_at_most(lowering *l, const sym *size, const sym *most, const char *what);

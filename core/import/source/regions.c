@@ -1,5 +1,5 @@
-// regions.c: an op's region as the function of scalars that a builder takes.
-#include "core/import/source/shared.h"
+// regions.c: see regions.h.
+#include "core/import/source/regions.h"
 
 typedef struct {
   scalar_fn fn;

@@ -116,6 +116,14 @@ syms source_sizes(lowering *l, ir_value *tensor) {
   return sizes;
 }
 
+syms source_operand_sizes(lowering *l, size_t operand) {
+  syms sizes = source_sizes(l, l->operands.at[operand]);
+  unsigned width = l->operands.at[operand]->type->scalar.width;
+  for (size_t i = 0; source_unsigned(l, operand) && width < 32 && i < sizes.count; i++)
+    sizes.at[i] = sym_mod(l->ctx, sizes.at[i], INT64_C(1) << width);
+  return sizes;
+}
+
 bool source_constant_sizes(lowering *l, ir_value *tensor, int_span *out) {
   syms sizes = source_sizes(l, tensor);
   *out = VEC_NEW(l->scratch, int_span, sizes.count);
@@ -124,14 +132,12 @@ bool source_constant_sizes(lowering *l, ir_value *tensor, int_span *out) {
 }
 
 ir_value *source_scalar(lowering *l, ir_value *tensor) {
-  int_span ones = VEC_NEW(l->scratch, int_span, tensor ? ir_rank(tensor) : 0);
-  for (size_t i = 0; i < ones.count; i++) ones.at[i] = 1;
-  if (tensor && ir_shapes_compatible(tensor->type->shape, ones))
-    return element_at(
-        l, tensor_cast(l->rw, tensor, ir_type_tensor(l->ctx, ones, tensor->type->element)), 0);
+  const ir_type *single = single_element_type(l->ctx, ir_rank(tensor), tensor->type->element);
+  if (ir_shapes_compatible(tensor->type->shape, single->shape))
+    return element_at(l, tensor_cast(l->rw, tensor, single), 0);
   (void)source_error(l, "needs a tensor of one element, not %s",
-                     tensor ? text_of_type(l->ctx, tensor->type) : "none");
-  return arith_bits(l->rw, tensor ? tensor->type->element : ir_type_index(l->ctx), 0);
+                     text_of_type(l->ctx, tensor->type));
+  return arith_bits(l->rw, single->element, 0);
 }
 
 ir_value *source_tensor_of_sizes(lowering *l, syms sizes, const ir_type *type) {
@@ -142,10 +148,7 @@ ir_value *source_tensor_of_sizes(lowering *l, syms sizes, const ir_type *type) {
   }
   ir_values elements = VEC_NEW(l->scratch, ir_values, sizes.count);
   for (size_t i = 0; i < sizes.count; i++)
-    elements.at[i] =
-        sym_is_constant(sizes.at[i])
-            ? arith_int(l->rw, type->element, sizes.at[i]->constant)
-            : arith_convert(l->rw, sym_build(l->rw, sizes.at[i]), type->element, false);
+    elements.at[i] = build_size_as(l->rw, sizes.at[i], type->element);
   return build_from_elements(l->rw, type, elements);
 }
 

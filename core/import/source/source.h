@@ -17,6 +17,8 @@ typedef struct lowering lowering;
 typedef struct {
   size_t least, most;
 } count_range;
+#define ANY_NUMBER {0, ANY_COUNT}
+#define ONE_OR_MORE {1, ANY_COUNT}
 
 typedef struct {
   const char *name; // With its dialect: "stablehlo.add", "onnx.Add".
@@ -32,7 +34,7 @@ typedef struct {
   const op_syntax *syntax; // If not the front end's usual one.
   const char *limits;      // For the manual: what is refused of this op.
 } source_op;
-#define NO_RESULTS {0, ANY_COUNT} // An op with a result that `lower` does not set is refused.
+#define NO_RESULTS ANY_NUMBER // An op with a result that `lower` does not set is refused.
 
 typedef struct {
   const char *title;
@@ -132,6 +134,8 @@ void source_same_elements(lowering *l, ir_values values);
 // The elements of an integer tensor, which must have a static shape. Each is a constant where that
 // can be known, and equal sizes have equal forms. Empty on failure.
 syms source_sizes(lowering *l, ir_value *tensor);
+// The same for an operand, whose elements may be unsigned.
+syms source_operand_sizes(lowering *l, size_t operand);
 // Whether they are all constants, and which.
 bool source_constant_sizes(lowering *l, ir_value *tensor, int_span *out);
 // The one element of a tensor of any type: an `arith.constant` where that can be known.

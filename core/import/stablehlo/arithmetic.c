@@ -1,6 +1,7 @@
 // arithmetic.c: the elementwise ops that compute, compare and select. Where the specification
 // leaves an integer case open, the result is XLA's, and is spelled out so that it holds on any
 // target.
+#include "core/import/builders/sort.h"
 #include "core/import/stablehlo/hlo.h"
 
 static ir_value *zero(lowering *l, ir_values args) {

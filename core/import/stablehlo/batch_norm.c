@@ -50,7 +50,7 @@ static kiln_status read_batch(lowering *l, size_t whole_operand, batch *b) {
   source_same_elements(l, l->operands);
   b->shape = hlo_common_shape(l, VALUES(x, l->operands.at[whole_operand]));
   SOURCE_REQUIRE(l, ir_holds_floats(x->type), "needs floats");
-  const ir_type *wide = ir_type_float(l->ctx, x->type->scalar.width == 64 ? DTYPE_F64 : DTYPE_F32);
+  const ir_type *wide = working_type(l->ctx, x->type);
   for (size_t i = 0; i < l->operands.count; i++) {
     const ir_type *type = l->operands.at[i]->type;
     SOURCE_REQUIRE(l,
@@ -62,8 +62,7 @@ static kiln_status read_batch(lowering *l, size_t whole_operand, batch *b) {
   }
   b->batch_dims = dims_except(l->scratch, b->shape.count, INTS((int64_t)b->feature));
   const sym *count = build_product(l->rw, syms_at(l->scratch, b->shape, b->batch_dims));
-  b->count = sym_is_constant(count) ? arith_float(l->rw, wide, (double)count->constant)
-                                    : arith_convert(l->rw, sym_build(l->rw, count), wide, false);
+  b->count = build_size_as(l->rw, count, wide);
   b->epsilon = arith_float(l->rw, wide, epsilon);
   return KILN_OK;
 }

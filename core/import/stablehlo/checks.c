@@ -112,10 +112,7 @@ static const source_op ops[] = {
      {2, 2},
      "max_ulp_difference",
      .results = NO_RESULTS},
-    {CUSTOM_CALL("shape_assertion"),
-     lower_shape_assertion,
-     {1, ANY_COUNT},
-     "error_message",
+    {CUSTOM_CALL("shape_assertion"), lower_shape_assertion, ONE_OR_MORE, "error_message",
      .results = NO_RESULTS},
     {0},
 };

@@ -1,6 +1,6 @@
 // contraction.c: StableHLO's products. Floats are summed in f32 or better whatever
 // precision is asked for, as XLA does on a CPU.
-#include "core/import/source/shared.h"
+#include "core/import/source/products.h"
 #include "core/ops/shape_rules.h"
 
 // The dimensions of one operand that have a partner in the other: the batch, then the contracted.

@@ -266,24 +266,18 @@ static kiln_status lower_barrier(lowering *l) {
   return KILN_OK;
 }
 
-#define ANY {0, ANY_COUNT}
-
 static const source_op ops[] = {
-    {"stablehlo.while", lower_while, ANY, .results = ANY, .regions = {2, 2}},
-    {"stablehlo.if", lower_branches, {1, ANY_COUNT}, NULL, &(const unsigned){1}, ANY, {2, 2}},
-    {"stablehlo.case",
-     lower_branches,
-     {1, ANY_COUNT},
-     NULL,
-     &(const unsigned){32},
-     ANY,
-     {1, ANY_COUNT}},
-    {"stablehlo.tuple", hlo_lower_identity, ANY, .results = ANY},
-    {"stablehlo.get_tuple_element", lower_tuple_element, ANY, "index", .results = ANY},
-    {"stablehlo.optimization_barrier", lower_barrier, ANY, .results = ANY},
+    {"stablehlo.while", lower_while, ANY_NUMBER, .results = ANY_NUMBER, .regions = {2, 2}},
+    {"stablehlo.if", lower_branches, ONE_OR_MORE, NULL, &(const unsigned){1}, ANY_NUMBER, {2, 2}},
+    {"stablehlo.case", lower_branches, ONE_OR_MORE, NULL, &(const unsigned){32}, ANY_NUMBER,
+     ONE_OR_MORE},
+    {"stablehlo.tuple", hlo_lower_identity, ANY_NUMBER, .results = ANY_NUMBER},
+    {"stablehlo.get_tuple_element", lower_tuple_element, ANY_NUMBER, "index",
+     .results = ANY_NUMBER},
+    {"stablehlo.optimization_barrier", lower_barrier, ANY_NUMBER, .results = ANY_NUMBER},
     {"stablehlo.create_token", hlo_lower_identity, .results = NO_RESULTS},
     {"stablehlo.after_all", hlo_lower_identity, .results = NO_RESULTS},
-    {"mhlo.add_dependency", hlo_lower_identity, ANY, .results = ANY},
+    {"mhlo.add_dependency", hlo_lower_identity, ANY_NUMBER, .results = ANY_NUMBER},
     {0},
 };
 

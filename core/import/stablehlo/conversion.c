@@ -4,8 +4,7 @@
 #include <math.h>
 
 ir_value *hlo_widened(rewriter *rw, ir_value *x) {
-  if (x->type->scalar.width >= 32) return x;
-  return arith_cast(rw, IR_ARITH_EXTF, x, ir_type_float(rw->ctx, DTYPE_F32));
+  return arith_convert(rw, x, working_type(rw->ctx, x->type), false);
 }
 
 ir_value *hlo_from_bits(rewriter *rw, ir_value *bits, const ir_type *element) {

@@ -68,16 +68,14 @@ static kiln_status lower_nothing(lowering *l) {
   return KILN_OK;
 }
 
-#define ANY {0, ANY_COUNT}
-#define SOME {1, ANY_COUNT}
 #define GROUPS "replica_groups channel_handle use_global_device_ids "
 #define ONE_DEVICE .limits = "More than one device"
 
 static const source_op ops[] = {
     {"stablehlo.replica_id", lower_device_id, ONE_DEVICE},
     {"stablehlo.partition_id", lower_device_id, ONE_DEVICE},
-    {"stablehlo.all_reduce", lower_combination, SOME, GROUPS, .results = SOME, .regions = {1, 1},
-     ONE_DEVICE},
+    {"stablehlo.all_reduce", lower_combination, ONE_OR_MORE, GROUPS, .results = ONE_OR_MORE,
+     .regions = {1, 1}, ONE_DEVICE},
     {"stablehlo.reduce_scatter",
      lower_combination,
      {1, 1},
@@ -85,20 +83,21 @@ static const source_op ops[] = {
      .regions = {1, 1},
      ONE_DEVICE},
     {"stablehlo.cross-replica-sum", lower_exchange, {1, 1}, GROUPS, ONE_DEVICE},
-    {"stablehlo.all_gather", lower_exchange, SOME, GROUPS "all_gather_dim", .results = SOME,
-     ONE_DEVICE},
-    {"stablehlo.all_to_all", lower_exchange, SOME,
-     GROUPS "split_dimension concat_dimension split_count", .results = SOME, ONE_DEVICE},
+    {"stablehlo.all_gather", lower_exchange, ONE_OR_MORE, GROUPS "all_gather_dim",
+     .results = ONE_OR_MORE, ONE_DEVICE},
+    {"stablehlo.all_to_all", lower_exchange, ONE_OR_MORE,
+     GROUPS "split_dimension concat_dimension split_count", .results = ONE_OR_MORE, ONE_DEVICE},
     {"stablehlo.collective_broadcast", lower_exchange, {1, 1}, GROUPS, ONE_DEVICE},
     {"stablehlo.collective_permute",
      lower_permutation,
      {1, 1},
      "source_target_pairs channel_handle",
      ONE_DEVICE},
-    {"sdy.manual_computation", lower_manual_region, ANY, "in_shardings out_shardings manual_axes",
-     .results = ANY, .regions = {1, 1}, ONE_DEVICE},
-    {"sdy.named_computation", lower_region, ANY, "name in_shardings out_shardings", .results = ANY,
-     .regions = {1, 1}},
+    {"sdy.manual_computation", lower_manual_region, ANY_NUMBER,
+     "in_shardings out_shardings manual_axes", .results = ANY_NUMBER, .regions = {1, 1},
+     ONE_DEVICE},
+    {"sdy.named_computation", lower_region, ANY_NUMBER, "name in_shardings out_shardings",
+     .results = ANY_NUMBER, .regions = {1, 1}},
     {"sdy.sharding_constraint", hlo_lower_identity, {1, 1}, "sharding"},
     {"sdy.reshard", hlo_lower_identity, {1, 1}, "sharding"},
     {"sdy.propagation_barrier", hlo_lower_identity, {1, 1}, "allowed_direction"},
@@ -109,8 +108,10 @@ static const source_op ops[] = {
     {CUSTOM_CALL("xla.sdy.FuncResultSharding"), hlo_lower_identity, {1, 1}},
     {CUSTOM_CALL("SPMDFullToShardShape"), lower_exchange, {1, 1}, ONE_DEVICE},
     {CUSTOM_CALL("SPMDShardToFullShape"), lower_exchange, {1, 1}, ONE_DEVICE},
-    {CUSTOM_CALL("xla.sdy.GlobalToLocalShape"), lower_exchange, SOME, .results = SOME, ONE_DEVICE},
-    {CUSTOM_CALL("xla.sdy.LocalToGlobalShape"), lower_exchange, SOME, .results = SOME, ONE_DEVICE},
+    {CUSTOM_CALL("xla.sdy.GlobalToLocalShape"), lower_exchange, ONE_OR_MORE, .results = ONE_OR_MORE,
+     ONE_DEVICE},
+    {CUSTOM_CALL("xla.sdy.LocalToGlobalShape"), lower_exchange, ONE_OR_MORE, .results = ONE_OR_MORE,
+     ONE_DEVICE},
     {0},
 };
 

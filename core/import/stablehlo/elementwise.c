@@ -9,13 +9,9 @@ static unsigned class_of(const ir_type *element, bool is_unsigned) {
 }
 
 ir_value *hlo_uniform_element(rewriter *rw, const ir_value *tensor) {
-  uint64_t bits;
-  if (arith_constant_bits(tensor, &bits)) return arith_bits(rw, tensor->type->element, bits);
-  if (ir_is(tensor->op, IR_TENSOR_FROM_ELEMENTS) && tensor->op->operands.count == 1)
-    return ir_operand(tensor->op, 0);
   bool is_filled =
       ir_is(tensor->op, IR_LINALG_FILL) && ir_operand(tensor->op, 0)->type == tensor->type->element;
-  return is_filled ? ir_operand(tensor->op, 0) : NULL;
+  return is_filled ? ir_operand(tensor->op, 0) : uniform_element(rw, tensor);
 }
 
 static open_nest open_body(lowering *l, ir_values operands, syms shape, ir_values *args) {

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "core/import/builders/formula.h"
-#include "core/import/source/shared.h"
+#include "core/import/source/constraints.h"
+#include "core/import/source/regions.h"
 #include "core/import/stablehlo/syntax.h"
 
 // operands.c. Each fails as the accessors of source.h do.

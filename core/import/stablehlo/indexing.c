@@ -1,6 +1,7 @@
 // indexing.c: StableHLO's gathers and scatters. A gather moves a window into range; a scatter drops
 // each element that falls outside, and applies the others in the order of its indices.
-#include "core/import/source/shared.h"
+#include "core/import/source/regions.h"
+#include "core/import/source/selections.h"
 #include "core/ops/shape_rules.h"
 
 // The two ops have the same attributes under different names.
@@ -107,7 +108,7 @@ static kiln_status lower_gather(lowering *l) {
 }
 
 static kiln_status lower_dynamic_gather(lowering *l) {
-  return gather_windows(l, source_sizes(l, l->operands.at[2]));
+  return gather_windows(l, source_operand_sizes(l, 2));
 }
 
 static kiln_status lower_index_select(lowering *l) {
@@ -169,7 +170,7 @@ static const source_op ops[] = {
      {3, ANY_COUNT},
      "update_window_dims inserted_window_dims input_batching_dims scatter_indices_batching_dims "
      "scatter_dims_to_operand_dims index_vector_dim indices_are_sorted unique_indices",
-     .results = {1, ANY_COUNT},
+     .results = ONE_OR_MORE,
      .regions = {1, 1}},
     {0},
 };

@@ -20,15 +20,11 @@ syms hlo_common_shape(lowering *l, ir_values values) {
   return shape;
 }
 
-static syms zeros(lowering *l, size_t count) {
-  return sym_ints(l->ctx, VEC_NEW(l->scratch, int_span, count));
-}
-
 syms hlo_static_result_shape(lowering *l) {
   const ir_type *type = l->types.at[0];
   if (ir_shape_is_static(type->shape)) return sym_ints(l->ctx, type->shape);
   (void)source_error(l, "needs a result with a static shape, not %s", text_of_type(l->ctx, type));
-  return zeros(l, type->shape.count);
+  return syms_repeat(l->ctx, 0, type->shape.count);
 }
 
 syms hlo_sizes(lowering *l, size_t operand, size_t count) {
@@ -36,17 +32,13 @@ syms hlo_sizes(lowering *l, size_t operand, size_t count) {
   if (type->shape.count != 1 || type->shape.at[0] != (int64_t)count || ir_holds_floats(type))
     (void)source_error(l, "needs a list of %zu integers as operand %zu, not %s", count, operand,
                        text_of_type(l->ctx, type));
-  syms sizes = source_sizes(l, l->operands.at[operand]);
-  if (l->failed) return zeros(l, count);
-  if (source_unsigned(l, operand) && type->scalar.width < 32)
-    for (size_t i = 0; i < count; i++)
-      sizes.at[i] = sym_mod(l->ctx, sizes.at[i], INT64_C(1) << type->scalar.width);
-  return sizes;
+  syms sizes = source_operand_sizes(l, operand);
+  return l->failed ? syms_repeat(l->ctx, 0, count) : sizes;
 }
 
 const sym *hlo_size(lowering *l, size_t operand) {
   source_rank_in(l, operand, 0, 0);
-  syms sizes = source_sizes(l, l->operands.at[operand]);
+  syms sizes = source_operand_sizes(l, operand);
   return l->failed ? sym_int(l->ctx, 0) : sizes.at[0];
 }
 
@@ -78,9 +70,7 @@ const sym *hlo_clamped_index(lowering *l, size_t operand, const sym *most) {
   if (is_unsigned && arith_constant_bits(index, &bits)) {
     size = sym_int(l->ctx, bits > INT64_MAX ? INT64_MAX : (int64_t)bits);
   } else if (!sym_is_constant(size)) {
-    if (is_unsigned && index->type->scalar.width == 64)
-      index = arith_binary(rw, IR_ARITH_MINUI, index, arith_int(rw, index->type, INT64_MAX));
-    size = sym_of(l->ctx, arith_convert(rw, index, ir_type_index(l->ctx), is_unsigned));
+    size = sym_of(l->ctx, build_index_of(rw, index, is_unsigned));
   }
   return sym_build_min(rw, sym_build_max(rw, size, zero), most);
 }

@@ -93,13 +93,6 @@ static ir_values hash_block(rewriter *rw, const generator *g, const sym *block) 
   return words;
 }
 
-static const sym *row_major(rewriter *rw, syms indices, syms shape) {
-  const sym *position = sym_int(rw->ctx, 0);
-  for (size_t dim = 0; dim < shape.count; dim++)
-    position = sym_add(rw->ctx, sym_build_product(rw, position, shape.at[dim]), indices.at[dim]);
-  return position;
-}
-
 // Which elements share a block: `count` neighbours in row-major order, or along `dim` if there is
 // one.
 typedef struct {
@@ -122,10 +115,10 @@ static ir_value *element_bits(rewriter *rw, const generator *g, open_nest nest, 
                               sharing s) {
   ir_context *ctx = rw->ctx;
   syms at = sym_of_all(ctx, nest_indices(rw, nest));
-  const sym *along = s.dim < 0 ? row_major(rw, at, shape) : at.at[s.dim];
-  const sym *block =
-      s.dim < 0 ? sym_floordiv(ctx, along, s.count)
-                : row_major(rw, in_blocks(ctx, at, s, 0), in_blocks(ctx, shape, s, s.count - 1));
+  const sym *along = s.dim < 0 ? build_row_major(rw, at, shape) : at.at[s.dim];
+  const sym *block = s.dim < 0 ? sym_floordiv(ctx, along, s.count)
+                               : build_row_major(rw, in_blocks(ctx, at, s, 0),
+                                                 in_blocks(ctx, shape, s, s.count - 1));
   ir_values parts = hash_block(rw, g, block);
   if ((int64_t)parts.count > s.count) parts = join_words(rw, parts);
   ir_value *bits = parts.at[0], *place = sym_build(rw, sym_mod(ctx, along, s.count));
@@ -241,7 +234,7 @@ static kiln_status lower_rng(lowering *l) {
   ir_value *zero = arith_bits(rw, whole, 0);
   generator g = {philox, arith_bits(rw, whole, l->op->id), VALUES(zero, zero)};
   open_nest nest = nest_elementwise(rw, (ir_values){0}, shape, a->type);
-  const sym *position = row_major(rw, sym_of_all(l->ctx, nest_indices(rw, nest)), shape);
+  const sym *position = build_row_major(rw, sym_of_all(l->ctx, nest_indices(rw, nest)), shape);
   ir_values bits = join_words(rw, hash_block(rw, &g, position));
   l->results.at[0] = nest_end(rw, nest,
                               ir_holds_floats(a->type) ? draw_float(rw, bits, a, b, is_normal)

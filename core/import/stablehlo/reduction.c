@@ -36,9 +36,9 @@ static const source_op ops[] = {
      lower_reduce,
      {2, ANY_COUNT},
      "dimensions",
-     .results = {1, ANY_COUNT},
+     .results = ONE_OR_MORE,
      .regions = {1, 1}},
-    {"stablehlo.map", lower_map, {1, ANY_COUNT}, "dimensions", .regions = {1, 1}},
+    {"stablehlo.map", lower_map, ONE_OR_MORE, "dimensions", .regions = {1, 1}},
     {0},
 };
 

@@ -167,7 +167,7 @@ static const source_op ops[] = {
     {"stablehlo.dynamic_reshape", lower_reshape, {2, 2}},
     {"stablehlo.transpose", lower_transpose, {1, 1}, "permutation"},
     {"stablehlo.reverse", lower_reverse, {1, 1}, "dimensions"},
-    {"stablehlo.concatenate", lower_concatenate, {1, ANY_COUNT}, "dimension"},
+    {"stablehlo.concatenate", lower_concatenate, ONE_OR_MORE, "dimension"},
     {"mhlo.copy", hlo_lower_identity, {1, 1}, "cross_program_prefetch_index"},
     {0},
 };

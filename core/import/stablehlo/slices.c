@@ -120,7 +120,7 @@ static kiln_status lower_pad(lowering *l) {
 static const source_op ops[] = {
     {"stablehlo.slice", lower_slice, {1, 1}, "start_indices limit_indices strides"},
     {"stablehlo.real_dynamic_slice", lower_slice, {4, 4}},
-    {"stablehlo.dynamic_slice", lower_dynamic_slice, {1, ANY_COUNT}, "slice_sizes"},
+    {"stablehlo.dynamic_slice", lower_dynamic_slice, ONE_OR_MORE, "slice_sizes"},
     {"stablehlo.dynamic_update_slice", lower_dynamic_update, {2, ANY_COUNT}},
     {"stablehlo.set_dimension_size",
      lower_set_size,

@@ -3,11 +3,9 @@
 #include "core/import/builders/matrices.h"
 #include "core/import/stablehlo/hlo.h"
 
-// Half floats are widened to f32.
 static ir_value *working_matrices(lowering *l, size_t operand) {
-  factor f = {l->operands.at[operand]};
-  const ir_type *type = accumulator_type(l->ctx, FACTORS(f), f.value->type->element);
-  return build_with_element(l->rw, f.value, type, false);
+  ir_value *matrices = l->operands.at[operand];
+  return build_with_element(l->rw, matrices, working_type(l->ctx, matrices->type), false);
 }
 
 static kiln_status factor_cholesky(lowering *l, bool lower) {

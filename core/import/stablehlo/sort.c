@@ -1,4 +1,5 @@
 // sort.c: StableHLO's sort, which is stable whether or not it asks to be, and CHLO's top_k.
+#include "core/import/source/selections.h"
 #include "core/import/stablehlo/hlo.h"
 
 static kiln_status lower_sort(lowering *l) {
@@ -48,15 +49,11 @@ static kiln_status lower_approximate_top_k(lowering *l) {
    {2, ANY_COUNT},                                                                                 \
    "reduction_dim top_k aggregate_to_topk recall_target reduction_input_size_override "            \
    "is_fallback",                                                                                  \
-   .results = {1, ANY_COUNT},                                                                      \
+   .results = ONE_OR_MORE,                                                                         \
    .regions = {1, 1}}
 
 static const source_op ops[] = {
-    {"stablehlo.sort",
-     lower_sort,
-     {1, ANY_COUNT},
-     "dimension is_stable",
-     .results = {1, ANY_COUNT},
+    {"stablehlo.sort", lower_sort, ONE_OR_MORE, "dimension is_stable", .results = ONE_OR_MORE,
      .regions = {1, 1}},
     {"chlo.top_k", lower_top_k, {1, 1}, "k is_stable", .results = {2, 2}},
     {"mhlo.topk", lower_top_k, {1, 1}, "k largest is_stable", .results = {2, 2}},

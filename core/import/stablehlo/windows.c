@@ -1,7 +1,9 @@
 // windows.c: StableHLO's convolutions and its other ops on windows. As in XLA, a fold starts from
 // its init once and never sees the padding.
 #include "core/analysis/bounds.h"
+#include "core/import/builders/indexing.h"
 #include "core/import/builders/scan.h"
+#include "core/import/source/products.h"
 #include "core/import/stablehlo/hlo.h"
 
 // `padding` has the low and the high amount of each dimension in turn.
@@ -109,20 +111,6 @@ static int64_t running_dim(ir_context *ctx, window_axes axes, ir_value *input, b
   return found;
 }
 
-// A region that is one op of these can be given padding that changes nothing: the number, or else
-// the init.
-static const struct {
-  const char *name;
-  scalar_kinds kinds;
-  bool has_neutral;
-  double neutral;
-} simple_folds[] = {
-    {".add", {IR_ARITH_ADDF, IR_ARITH_ADDI, IR_ARITH_ADDI, IR_ARITH_ORI}, true, -0.0},
-    {".multiply", {IR_ARITH_MULF, IR_ARITH_MULI, IR_ARITH_MULI, IR_ARITH_ANDI}, true, 1.0},
-    {".maximum", {IR_ARITH_MAXIMUMF, IR_ARITH_MAXSI, IR_ARITH_MAXUI, IR_ARITH_ORI}},
-    {".minimum", {IR_ARITH_MINIMUMF, IR_ARITH_MINSI, IR_ARITH_MINUI, IR_ARITH_ANDI}},
-};
-
 // The op that is all of a region and takes its two arguments, of this type; or NULL.
 static const ir_op *only_op(lowering *l, const ir_type *element) {
   const ir_block *block = ir_body(l->op);
@@ -136,20 +124,24 @@ static const ir_op *only_op(lowering *l, const ir_type *element) {
   return a != b && a->block == block && b->block == block ? op : NULL;
 }
 
-// NULL if the region is none of `simple_folds`.
+// What changes no result of such a fold. Zero would change the sum -0.
+static ir_value *neutral_padding(rewriter *rw, fold_kind kind, ir_value *init) {
+  if (kind == FOLD_MAX || kind == FOLD_MIN) return init;
+  if (kind == FOLD_SUM && ir_holds_floats(init->type)) return arith_float(rw, init->type, -0.0);
+  return fold_start(rw, kind, init->type, false);
+}
+
+// NULL unless the region is one op for which there is such padding.
 static ir_value *as_pooling(lowering *l, window_axes axes, ir_value *input, ir_value *init) {
+  static const char *const names[] = {[FOLD_SUM] = "add",
+                                      [FOLD_PRODUCT] = "multiply",
+                                      [FOLD_MAX] = "maximum",
+                                      [FOLD_MIN] = "minimum"};
   const ir_op *op = only_op(l, init->type);
-  for (size_t i = 0; op && i < COUNT_OF(simple_folds); i++) {
-    if (!str_equal(strrchr(op->def->name, '.'), simple_folds[i].name)) continue;
-    double neutral = simple_folds[i].neutral;
-    ir_value *padding = !simple_folds[i].has_neutral ? init
-                        : ir_holds_floats(init->type)
-                            ? arith_float(l->rw, init->type, neutral)
-                            : arith_int(l->rw, init->type, (int64_t)neutral);
-    ir_op_kind kind =
-        scalar_kind_for(&simple_folds[i].kinds, init->type, source_unsigned_result(l, 0));
-    return build_pooling(l->rw, axes, input, padding, init, kind);
-  }
+  for (fold_kind kind = 0; op && kind < COUNT_OF(names); kind++)
+    if (str_equal(hlo_short_name(op->def), names[kind]))
+      return build_pooling(l->rw, axes, input, neutral_padding(l->rw, kind, init), init,
+                           fold_op_kind(kind, init->type, source_unsigned_result(l, 0)));
   return NULL;
 }
 
@@ -243,12 +235,12 @@ static const source_op ops[] = {
      lower_reduce_window,
      {2, ANY_COUNT},
      WINDOW_ATTRS " base_dilations window_dilations",
-     .results = {1, ANY_COUNT},
+     .results = ONE_OR_MORE,
      .regions = {1, 1}},
     {CUSTOM_CALL("stablehlo.dynamic_reduce_window"),
      lower_dynamic_reduce_window,
      {7, ANY_COUNT},
-     .results = {1, ANY_COUNT},
+     .results = ONE_OR_MORE,
      .regions = {1, 1},
      .limits = "Strides and dilations that are not constant"},
     {"stablehlo.select_and_scatter",
