@@ -5,6 +5,7 @@
 #include "core/import/passes.h"
 #include "core/ir/verify.h"
 #include "core/ops/func.h"
+#include "core/ops/linalg.h"
 
 // Whether `mlir-opt` would need a dialect that it lacks to read this attribute.
 static bool is_foreign(const ir_attr *attr) {
@@ -35,12 +36,25 @@ static void drop_foreign_attrs(rewriter *rw, ir_op *op) {
     if (is_foreign(entries.at[i].value)) rewriter_set_attr(rw, op, entries.at[i].name, NULL);
 }
 
+// The commonest mistake in linalg that is written by hand.
+static void warn_of_unfilled_inits(diag_engine *diag, const ir_op *op) {
+  for (size_t i = linalg_inputs(op).count; i < op->operands.count; i++)
+    if (ir_is(ir_operand(op, i)->op, IR_TENSOR_EMPTY) && linalg_declared_reductions(op) &&
+        linalg_reads(op, i) && ir_shape_count(ir_operand(op, i)->type->shape))
+      diag_report(diag, DIAG_WARNING, op->loc,
+                  "'%s' accumulates onto a 'tensor.empty', whose elements are undefined; "
+                  "give it the result of a 'linalg.fill'",
+                  op->def->name);
+}
+
 static kiln_status clean_function(rewriter *rw, ir_op *func) {
   for (ir_op *op = func; op; op = ir_walk_next(op, func)) {
     if (op != func && ir_has_trait(op, IR_TRAIT_ISOLATED))
       return diag_error(rw->diag, op->loc, "'%s' inside a function is not supported",
                         op->def->name);
     drop_foreign_attrs(rw, op);
+    if (linalg_is_structured(op) && !ir_op_attr(func, FUNC_CHECKED))
+      warn_of_unfilled_inits(rw->diag, op);
   }
   return KILN_OK;
 }
@@ -53,7 +67,7 @@ static kiln_status run_passes(importer *im) {
   TRY(clean_function(im->rw, im->func));
   import_tensor_arithmetic(im, ir_nested_ops(im->ctx, im->func));
   if (ir_op_attr(im->func, FUNC_CHECKED)) return KILN_OK;
-  import_size_checks(im);
+  TRY(import_size_checks(im));
   rewriter_set_attr(im->rw, im->func, FUNC_CHECKED, ir_attr_unit(im->ctx));
   return KILN_OK;
 }

@@ -6,7 +6,7 @@
 #include "core/import/passes.h"
 #include "core/ops/linalg.h"
 
-enum { MAX_ENUMERATED_POINTS = 1 << 20 };
+enum { MAX_ENUMERATED_POINTS = 1 << 20, LARGEST_PLAIN_FACTOR = 1 << 12 };
 
 typedef struct {
   const sym *least, *most;
@@ -14,12 +14,20 @@ typedef struct {
 
 static index_range range_of(importer *im, const affine_expr *expr, syms extents);
 
-static index_range linear_range(ir_context *ctx, const int64_t *coefficients, int64_t constant,
+// A small factor cannot make an index into memory overflow, and its product stays provable.
+static const sym *scaled(importer *im, const sym *index, int64_t factor) {
+  if (factor >= -LARGEST_PLAIN_FACTOR && factor <= LARGEST_PLAIN_FACTOR)
+    return sym_scale(im->ctx, index, factor);
+  return require_product(im, index, sym_int(im->ctx, factor));
+}
+
+static index_range linear_range(importer *im, const int64_t *coefficients, int64_t constant,
                                 syms extents) {
+  ir_context *ctx = im->ctx;
   index_range range = {sym_int(ctx, constant), sym_int(ctx, constant)};
   for (size_t i = 0; i < extents.count; i++) {
     const sym **side = coefficients[i] < 0 ? &range.least : &range.most;
-    *side = sym_add(ctx, *side, sym_scale(ctx, sym_plus(ctx, extents.at[i], -1), coefficients[i]));
+    *side = sym_add(ctx, *side, scaled(im, sym_plus(ctx, extents.at[i], -1), coefficients[i]));
   }
   return range;
 }
@@ -36,7 +44,7 @@ static index_range range_of(importer *im, const affine_expr *expr, syms extents)
   ir_context *ctx = im->ctx;
   int64_t coefficients[MAX_LOOPS], constant;
   if (affine_as_linear(expr, extents.count, coefficients, &constant))
-    return linear_range(ctx, coefficients, constant, extents);
+    return linear_range(im, coefficients, constant, extents);
 
   index_range left = range_of(im, expr->left, extents);
   if (expr->kind == AFFINE_ADD) {
@@ -46,11 +54,13 @@ static index_range range_of(importer *im, const affine_expr *expr, syms extents)
   }
   constant = expr->right->value; // Indexing maps have no symbols.
   if (expr->kind == AFFINE_MOD) return remainder_range(im, left, constant);
-  const sym *(*apply)(ir_context *, const sym *, int64_t) = expr->kind == AFFINE_MUL ? sym_scale
-                                                            : expr->kind == AFFINE_FLOORDIV
-                                                                ? sym_floordiv
-                                                                : sym_ceildiv;
-  const sym *least = apply(ctx, left.least, constant), *most = apply(ctx, left.most, constant);
+  if (expr->kind == AFFINE_FLOORDIV)
+    return (index_range){sym_floordiv(ctx, left.least, constant),
+                         sym_floordiv(ctx, left.most, constant)};
+  if (expr->kind == AFFINE_CEILDIV)
+    return (index_range){sym_ceildiv(ctx, left.least, constant),
+                         sym_ceildiv(ctx, left.most, constant)};
+  const sym *least = scaled(im, left.least, constant), *most = scaled(im, left.most, constant);
   return constant < 0 ? (index_range){most, least} : (index_range){least, most};
 }
 

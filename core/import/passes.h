@@ -34,7 +34,7 @@ kiln_status import_source_ops(importer *im);
 // Those of `ops` that are elementwise on tensors become `linalg.generic`.
 void import_tensor_arithmetic(importer *im, ir_ops ops);
 // Asserts what each op nested in the function needs of its sizes, and what one op does.
-void import_size_checks(importer *im);
+kiln_status import_size_checks(importer *im);
 void import_size_checks_of(importer *im, ir_op *op);
 
 // size_checks.c. As `sym_extent`, but at the same cost after a chain of any length.

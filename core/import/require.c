@@ -3,6 +3,7 @@
 // dynamic sizes costs one check.
 #include "core/analysis/bounds.h"
 #include "core/import/passes.h"
+#include "core/ir/verify.h"
 
 static void append_number(strbuf *key, int64_t number) {
   strbuf_append(key, &number, sizeof number);
@@ -42,6 +43,11 @@ static bool is_asserted(importer *im, cmpi_predicate predicate, const sym *a, co
   return here.block && (!here.before || ir_precedes(known, here.before));
 }
 
+// Of a sum of numbers that are not negative: whether its constant has passed 2^63.
+static bool has_wrapped(const sym *sum) {
+  return sum->constant < (sym_is_constant(sum) ? 0 : -IR_MAX_ELEMENTS);
+}
+
 bool import_knows(importer *im, cmpi_predicate predicate, const sym *a, const sym *b) {
   switch (predicate) {
   case CMPI_EQ:
@@ -52,7 +58,7 @@ bool import_knows(importer *im, cmpi_predicate predicate, const sym *a, const sy
     if (bounds_prove_le(im->ctx, /*a=*/b, /*b=*/a)) return true;
     break;
   default:
-    if (bounds_prove_le(im->ctx, a, b)) return true;
+    if (!has_wrapped(a) && bounds_prove_le(im->ctx, a, b)) return true;
   }
   return is_asserted(im, predicate, a, b);
 }

@@ -4,7 +4,9 @@
 // alive.
 #include "core/analysis/bounds.h"
 #include "core/import/passes.h"
+#include "core/ir/verify.h"
 #include "core/ops/linalg.h"
+#include "core/ops/rules.h"
 #include "core/ops/scf.h"
 #include "core/ops/tensor.h"
 
@@ -90,8 +92,12 @@ static void check_pad(importer *im, const ir_op *op) {
   syms shape = shape_of(im, ir_operand(op, 0));
   require_at_least(im, op, low, 0, "a low padding");
   require_at_least(im, op, high, 0, "a high padding");
-  for (size_t i = 0; i < shape.count; i++)
-    shape.at[i] = sym_add(ctx, shape.at[i], sym_add(ctx, low.at[i], high.at[i]));
+  for (size_t i = 0; i < shape.count; i++) {
+    const sym *added = sym_add(ctx, low.at[i], high.at[i]);
+    require(im, CMPI_ULE, added, sym_int(ctx, IR_MAX_ELEMENTS),
+            "tensor.pad adds {0} elements to dimension %zu, but can add at most {1}", i);
+    shape.at[i] = sym_add(ctx, shape.at[i], added);
+  }
   require_result_type(im, op, shape);
 }
 
@@ -307,13 +313,38 @@ void import_size_checks_of(importer *im, ir_op *op) {
   check_op(im, op);
 }
 
-void import_size_checks(importer *im) {
+static bool fits_a_type(syms sizes) {
+  int64_t room = IR_MAX_ELEMENTS;
+  for (size_t i = 0; i < sizes.count; i++)
+    if (sym_static(sizes.at[i]) > 0) room /= sizes.at[i]->constant;
+  return room > 0;
+}
+
+// Constant sizes may move into types later, so they have a type's limit now.
+static kiln_status check_constant_sizes(importer *im, const ir_op *op) {
+  ir_context *ctx = im->ctx;
+  bool pads = ir_is(op, IR_TENSOR_PAD), fits = true;
+  if (!pads && !ir_is(op, IR_TENSOR_EMPTY) && !ir_is(op, IR_TENSOR_GENERATE) &&
+      !ir_is(op, IR_TENSOR_SPLAT) && !ir_is(op, IR_TENSOR_CONCAT))
+    return KILN_OK;
+  if (pads) {
+    syms amounts = tensor_pad_low(ctx, op);
+    VEC_APPEND(ctx->scratch, amounts, tensor_pad_high(ctx, op));
+    for (size_t i = 0; i < amounts.count; i++) fits &= sym_static(amounts.at[i]) <= IR_MAX_ELEMENTS;
+  }
+  if (fits && fits_a_type(sym_shape(ctx, ir_result(op)))) return KILN_OK;
+  return rule_error(ctx, op, "has constant sizes that make more than 2^56 elements");
+}
+
+kiln_status import_size_checks(importer *im) {
   for (ir_op *op = ir_body(im->func)->first, *next; op; op = next) {
     next = ir_walk_next(op, im->func); // New ops go in front of `op`, and are not visited.
     arena_mark mark = arena_save(im->ctx->scratch);
+    TRY(check_constant_sizes(im, op));
     import_size_checks_of(im, op);
     record_origins(im, op);
     if (ir_is(op, IR_TENSOR_DIM)) bypass_producer(im, op);
     arena_restore(im->ctx->scratch, mark);
   }
+  return KILN_OK;
 }

@@ -12,6 +12,10 @@ func.func private @takes_f32(%x: f32) {
   return
 }
 func.func @main() {
+  // CHECK: error: 'tensor.empty' has constant sizes that make more than 2^56 elements
+  %n = arith.constant 4294967296 : index  %0 = tensor.empty(%n, %n) : tensor<?x?xi32>
+  // CHECK: error: 'tensor.pad' has constant sizes that make more than 2^56 elements
+  %z = arith.constant 0.0 : f32  %t = tensor.empty() : !t  %0 = tensor.pad %t low[9223372036854775807] high[9223372036854775807] { ^bb0(%i: index): tensor.yield %z : f32 } : !t to tensor<?xf32>
   return
 }
 
