@@ -137,6 +137,10 @@ ir_value *build_reshape(rewriter *rw, ir_value *value, syms shape) {
   if (!product_of(ctx, own, 0, own.count).constant &&
       !product_of(ctx, shape, 0, shape.count).constant)
     return tensor_empty(rw, shape, value->type->element);
+  if (!own.count && shape.count) {
+    syms ones = syms_repeat(ctx, 1, shape.count);
+    return assume_shape(rw, tensor_expand_shape(rw, value, (int_span){0}, ones), shape);
+  }
   grouping groups = group(ctx, own, shape);
   if (groups.from.count < own.count) value = tensor_collapse_shape(rw, value, groups.from);
   if (groups.to.count < shape.count) return tensor_expand_shape(rw, value, groups.to, shape);

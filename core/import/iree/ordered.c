@@ -32,11 +32,8 @@ static kiln_status lower_sort(lowering *l) {
 
 // An inclusive scan starts from its first element, which takes the combiner's identity here.
 static ir_value *identity_of(lowering *l, const ir_type *element) {
-  const ir_op *combiner = l->op->regions.at[0]->first;
-  bool is_alone = combiner->next && !combiner->next->next && combiner->operands.count == 2 &&
-                  ir_operand(combiner, 0) != ir_operand(combiner, 1) &&
-                  !ir_operand(combiner, 0)->op && !ir_operand(combiner, 1)->op;
-  switch (is_alone ? ir_kind(combiner) : IR_OTHER) {
+  const ir_op *combiner = source_only_op(l, 0, element);
+  switch (combiner ? ir_kind(combiner) : IR_OTHER) {
   case IR_ARITH_ADDF: return arith_float(l->rw, element, -0.0);
   case IR_ARITH_MULF: return arith_float(l->rw, element, 1);
   case IR_ARITH_ADDI: return arith_int(l->rw, element, 0);

@@ -57,15 +57,16 @@ static kiln_status lower_mean(lowering *l) {
   return finish(l, nest, FORMULA(l->rw, "sum / count", sum, count));
 }
 
-// Without `fmod`, the remainder has the sign of the divisor.
+// Without `fmod`, the remainder, even a zero, has the sign of the divisor.
 static kiln_status lower_mod(lowering *l) {
   bool truncates = source_int(l, "fmod", 0) || source_unsigned(l, 0);
   open_nest nest;
   TRY(begin_uniform(l, ONNX_NUMBERS, false, &nest));
   ir_value *rest = apply(l, "x % y", nest.args), *y = nest.args.at[1];
   if (truncates) return finish(l, nest, rest);
+  rest = FORMULA(l->rw, "rest != 0 & (rest < 0) != (y < 0) ? rest + y : rest", rest, y);
   return finish(l, nest,
-                FORMULA(l->rw, "rest != 0 & (rest < 0) != (y < 0) ? rest + y : rest", rest, y));
+                ir_holds_floats(y->type) ? FORMULA(l->rw, "copysign(rest, y)", rest, y) : rest);
 }
 
 static kiln_status lower_bit_shift(lowering *l) {

@@ -67,8 +67,8 @@ static kiln_status lower_gather(lowering *l) {
 }
 
 static kiln_status lower_scatter(lowering *l) {
-  enum { REPLACE = FOLD_MIN + 1 };
-  int64_t reduction = source_choice(l, "reduction", "add mul max min none", REPLACE);
+  static const fold_kind folds[] = {FOLD_SUM, FOLD_PRODUCT, FOLD_MAX, FOLD_MIN};
+  int64_t reduction = source_choice(l, "reduction", "none add mul max min", 0);
   indexing ix;
   TRY(read_indexing(l, &ix));
   ir_value *data = l->operands.at[0], *updates = l->operands.at[2];
@@ -77,8 +77,7 @@ static kiln_status lower_scatter(lowering *l) {
   source_same_elements(l, VALUES(data, updates));
   SOURCE_CHECK(l);
   scalar_fn combine = scalar_fn_of(
-      reduction == REPLACE ? IR_OTHER
-                           : fold_op_kind((fold_kind)reduction, data->type, source_unsigned(l, 0)));
+      reduction ? fold_op_kind(folds[reduction - 1], data->type, source_unsigned(l, 0)) : IR_OTHER);
   l->results = build_scatter(l->rw, VALUES(data), &ix, VALUES(updates), &combine);
   return KILN_OK;
 }

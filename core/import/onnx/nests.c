@@ -72,11 +72,14 @@ static open_nest begin(lowering *l, ir_values inputs, syms shape, ir_value *init
   ir_values args = VEC_COPY(l->scratch, inputs), operands = {0};
   ir_maps maps = {0};
   int_span read = {0};
+  // A reduced loop takes its extent from an input, so the first must keep one that is 1.
+  bool reduces_unit = false;
+  for (size_t i = 0; i < reduced.count; i++) reduces_unit |= sym_is(shape.at[reduced.at[i]], 1);
   for (size_t i = 0; i < inputs.count; i++) {
     ir_value *input = inputs.at[i];
     if (!is_tensor(input)) continue;
     int_span dims = dims_from(l->scratch, shape.count - ir_rank(input), ir_rank(input));
-    dims = unplace(l, &input, dims);
+    if (!reduces_unit || operands.count) dims = unplace(l, &input, dims);
     args.at[i] =
         reduced.count ? NULL : uniform_element(l->rw, input); // It may give a loop its extent.
     if (args.at[i]) continue;

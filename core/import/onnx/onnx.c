@@ -27,4 +27,5 @@ const front_end onnx_front_end = {
     .syntax = &onnx_syntax,
     .families = families,
     .writes_unknown_rank_as_0 = true,
+    .takes_none = true,
 };

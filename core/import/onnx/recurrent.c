@@ -174,7 +174,10 @@ static ir_values run_direction(const layer *r, ir_value *output, int64_t directi
   for (size_t i = 0; i < count; i++)
     next.at[i] = tensor_cast(l->rw, within_length(r, step, next.at[i], loop.carried.at[i]),
                              carried.at[i]->type);
-  return loops_end(l->rw, loop, next);
+  next = loops_end(l->rw, loop, next);
+  for (size_t i = 0; i < count; i++) // As in ONNX Runtime, an empty sequence ends in zeros.
+    next.at[i] = within_length(r, sym_int(ctx, 0), next.at[i], zero);
+  return next;
 }
 
 // Operands and attributes

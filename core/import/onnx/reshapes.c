@@ -138,7 +138,7 @@ static kiln_status lower_transpose(lowering *l) {
   ir_value *data = l->operands.at[0];
   size_t rank = ir_rank(data);
   int_span order = source_ints_of(l, "perm", rank, 0);
-  for (size_t i = 0; i < rank && !ir_op_attr(l->op, "perm"); i++)
+  for (size_t i = 0; i < rank && !source_ints(l, "perm").count; i++)
     order.at[i] = (int64_t)(rank - 1 - i);
   order = source_axes(l, order, rank);
   SOURCE_CHECK(l);

@@ -43,11 +43,20 @@ static kiln_status lower_hamming_window(lowering *l) {
 
 typedef struct {
   const sym *length;
-  bool is_inverse, is_one_sided;
+  bool is_inverse;
+  bool is_one_sided; // The signal is real, and of its spectrum only the lower half is kept.
 } transform;
 
+static bool gives_reals(transform t) { return t.is_inverse && t.is_one_sided; }
+
+// The extent of the result along the transformed dimension.
 static const sym *frequencies_of(lowering *l, transform t) {
-  return t.is_one_sided ? sym_plus(l->ctx, sym_floordiv(l->ctx, t.length, 2), 1) : t.length;
+  if (!t.is_one_sided || t.is_inverse) return t.length;
+  return sym_plus(l->ctx, sym_floordiv(l->ctx, t.length, 2), 1);
+}
+
+static const sym *result_parts(lowering *l, transform t) {
+  return sym_int(l->ctx, gives_reals(t) ? 1 : 2);
 }
 
 // What each part of each sample adds to each part of each frequency; `shape` counts these four. A
@@ -64,6 +73,8 @@ static ir_value *roots_of_unity(lowering *l, transform t, syms shape) {
   ir_value *x = FORMULA(
       rw, "j >= length ? 0 : from == to ? cos(angle) : from < to ? sin(angle) : -sin(angle)", angle,
       j, length, from, to);
+  if (gives_reals(t)) // A sample also stands for its mirror image, unless it is that itself.
+    x = FORMULA(rw, "2 * j > length ? 0 : j == 0 | 2 * j == length ? x : 2 * x", x, j, length);
   return nest_end(rw, nest, t.is_inverse ? FORMULA(rw, "x / n", x, n) : x);
 }
 
@@ -72,7 +83,7 @@ static ir_value *fourier(lowering *l, ir_value *x, transform t) {
   enum { OUTER, SAMPLE, INNER, FROM, FREQUENCY, TO };
   syms own = sym_shape(l->ctx, x);
   ir_value *roots =
-      roots_of_unity(l, t, SYMS(own.at[1], own.at[3], frequencies_of(l, t), sym_int(l->ctx, 2)));
+      roots_of_unity(l, t, SYMS(own.at[1], own.at[3], frequencies_of(l, t), result_parts(l, t)));
   factors list =
       FACTORS({x, INTS(OUTER, SAMPLE, INNER, FROM)}, {roots, INTS(SAMPLE, FROM, FREQUENCY, TO)});
   x = build_einsum(l->rw, list, INTS(OUTER, FREQUENCY, INNER, TO), f64(l));
@@ -100,13 +111,12 @@ static kiln_status lower_dft(lowering *l) {
   syms axis = onnx_axes(l, SYMS(given), shape.count);
   SOURCE_CHECK(l);
   syms folded = onnx_around_axis(l, shape, axis.at[0]);
-  transform t = {onnx_size(l, 1, folded.at[1]), source_int(l, "inverse", 0),
-                 source_int(l, "onesided", 0)};
-  SOURCE_REQUIRE(l, !t.is_inverse || !t.is_one_sided,
-                 "that is both inverse and one-sided is not supported");
+  transform t = {folded.at[1], source_int(l, "inverse", 0), source_int(l, "onesided", 0)};
+  if (gives_reals(t)) t.length = sym_scale(l->ctx, sym_plus(l->ctx, t.length, -1), 2);
+  t.length = onnx_size(l, 1, t.length);
   onnx_require_at_least(l, t.length, 1, "a length");
   shape = onnx_put(l, shape, axis, SYMS(frequencies_of(l, t)));
-  VEC_PUSH(l->scratch, shape, sym_int(l->ctx, 2));
+  VEC_PUSH(l->scratch, shape, result_parts(l, t));
   VEC_PUSH(l->scratch, folded, parts);
   shape = onnx_settle(l, 0, shape);
   SOURCE_CHECK(l);
@@ -197,7 +207,7 @@ static kiln_status lower_mel_weight_matrix(lowering *l) {
 
 static const source_op ops[] = {
     WINDOW("Blackman", "0.42 - 0.5 * cos(angle) + 0.08 * cos(2 * angle)"),
-    {"onnx.DFT", lower_dft, {1, 3}, "axis inverse onesided", .limits = "`inverse` with `onesided`"},
+    {"onnx.DFT", lower_dft, {1, 3}, "axis inverse onesided"},
     {"onnx.HammingWindow", lower_hamming_window, {1, 1}, "alpha beta output_datatype periodic"},
     WINDOW("Hann", "0.5 - 0.5 * cos(angle)"),
     {"onnx.MelWeightMatrix", lower_mel_weight_matrix, {5, 5}, "output_datatype"},

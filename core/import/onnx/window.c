@@ -49,7 +49,7 @@ window_axes onnx_whole_window(lowering *l, window_axes spatial) {
 
 syms onnx_kernel_sizes(lowering *l, ir_value *kernel) {
   syms sizes = onnx_spatial(sym_shape(l->ctx, kernel));
-  if (!ir_op_attr(l->op, "kernel_shape")) return sizes;
+  if (!source_ints(l, "kernel_shape").count) return sizes;
   syms given = sym_ints(l->ctx, source_window_numbers(l, "kernel_shape", sizes.count, 1, 1));
   for (size_t i = 0; i < sizes.count; i++)
     source_size_is(l, sizes.at[i], given.at[i], "a spatial extent of its kernel");

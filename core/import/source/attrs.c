@@ -100,16 +100,17 @@ int64_t source_choice(lowering *l, const char *name, const char *choices, int64_
   return otherwise == SOURCE_NEEDED ? 0 : otherwise;
 }
 
+// In row-major order.
 static bool append_ints(lowering *l, const ir_attr *attr, int_span *list) {
   int64_t count = attr->kind == IR_ATTR_DENSE ? ir_shape_count(attr->type->shape) : 0;
   switch (attr->kind) {
   case IR_ATTR_INTS: VEC_APPEND(l->scratch, *list, attr->ints); return true;
   case IR_ATTR_ARRAY:
     for (size_t i = 0; i < attr->items.count; i++)
-      if (!append_ints(l, attr->items.at[i], list)) return false;
+      if (!is_integer(attr->items.at[i]) || !append_ints(l, attr->items.at[i], list)) return false;
     return true;
   case IR_ATTR_DENSE:
-    if (ir_holds_floats(attr->type) || count > LONGEST_LIST) return false;
+    if (ir_holds_floats(attr->type) || count > LONGEST_LIST - (int64_t)list->count) return false;
     for (size_t i = 0; i < (size_t)count; i++)
       VEC_PUSH(l->scratch, *list, integer_of(attr->type, ir_dense_element(attr, i)));
     return true;
@@ -119,18 +120,47 @@ static bool append_ints(lowering *l, const ir_attr *attr, int_span *list) {
   }
 }
 
+static bool is_table(const ir_attr *attr) {
+  if (attr->kind == IR_ATTR_DENSE) return attr->type->shape.count > 1;
+  return attr->kind == IR_ATTR_ARRAY && attr->items.count && !is_integer(attr->items.at[0]);
+}
+
+static bool append_rows(lowering *l, const ir_attr *table, size_t columns, int_span *list) {
+  if (table->kind == IR_ATTR_DENSE) {
+    int_span shape = table->type->shape;
+    return shape.count == 2 && (columns == ANY_COUNT || shape.at[1] == (int64_t)columns) &&
+           append_ints(l, table, list);
+  }
+  for (size_t row = 0; row < table->items.count; row++)
+    if (!append_ints(l, table->items.at[row], list) ||
+        (columns != ANY_COUNT && list->count != (row + 1) * columns))
+      return false;
+  return true;
+}
+
 int_span source_ints(lowering *l, const char *name) {
   const ir_attr *attr = find(l, name, false);
   int_span list = {0};
-  if (!attr || append_ints(l, attr, &list)) return list;
+  if (!attr || (!is_table(attr) && append_ints(l, attr, &list))) return list;
   expected(l, name, "a list of integers");
+  return (int_span){0};
+}
+
+int_span source_table(lowering *l, const char *name, size_t columns) {
+  const ir_attr *attr = find(l, name, false);
+  if (!attr || !is_table(attr)) return source_ints(l, name);
+  int_span list = {0};
+  if (append_rows(l, attr, columns, &list)) return list;
+  expected(l, name,
+           columns == ANY_COUNT ? "rows of integers"
+                                : arena_format(l->scratch, "rows of %zu integers", columns));
   return (int_span){0};
 }
 
 int_span source_ints_of(lowering *l, const char *name, size_t count, int64_t otherwise) {
   int_span list = source_ints(l, name);
   if (list.count == count) return list;
-  if (find(l, name, otherwise == SOURCE_NEEDED))
+  if (list.count || (otherwise == SOURCE_NEEDED && find(l, name, true)))
     (void)source_error(l, "needs %zu number%s in '%s', not %zu", count, count == 1 ? "" : "s", name,
                        list.count);
   list = VEC_NEW(l->scratch, int_span, count);

@@ -46,6 +46,18 @@ const scalar_fn *source_combiner(lowering *l, size_t region) {
   return source_region_fn(l, region, elements);
 }
 
+const ir_op *source_only_op(lowering *l, size_t region, const ir_type *element) {
+  const ir_block *block = l->op->regions.at[region];
+  const ir_op *op = block->first;
+  ir_types types = source_region_types(l, region);
+  if (types.count != 2 || types.at[0] != types.at[1] || types.at[0]->element != element ||
+      op->next != block->last || op->operands.count != 2 || op->results.count != 1 ||
+      block->last->operands.count != 1 || ir_operand(block->last, 0) != ir_result(op))
+    return NULL;
+  const ir_value *a = ir_operand(op, 0), *b = ir_operand(op, 1);
+  return a != b && a->block == block && b->block == block ? op : NULL;
+}
+
 ir_values source_promoted(lowering *l, size_t first, size_t count) {
   ir_values values = VEC_COPY(l->scratch, SPAN_PART(l->operands, first, count));
   for (size_t i = 0; i < count && !l->failed; i++) {

@@ -9,5 +9,7 @@
 const scalar_fn *source_region_fn(lowering *l, size_t region, ir_types results);
 // The same for one that gives an element of each of the op's results.
 const scalar_fn *source_combiner(lowering *l, size_t region);
+// The op that is all of a region and takes its two arguments, which have these elements; or NULL.
+const ir_op *source_only_op(lowering *l, size_t region, const ir_type *element);
 // `count` operands from `first` on, each widened to the element type of the matching result.
 ir_values source_promoted(lowering *l, size_t first, size_t count);

@@ -1,11 +1,12 @@
 // sizes.c: shape arithmetic. The elements of a small tensor are computed as scalars, and those are
 // read as symbolic sums: a size that went into a tensor comes out as the same size. Sizes are taken
-// to fit in any integer of 32 bits or more, as their exporters take them to.
+// to fit in any integer of 32 bits or more, as their exporters take them to. Arithmetic on data
+// or on a loop's counter may wrap, so nothing is concluded from it unless it is shown not to.
 #include "core/analysis/bounds.h"
 #include "core/import/builders/builders.h"
 #include "core/import/source/translator.h"
 
-enum { READING_FUEL = 1024, LONGEST_LIST = 1 << 16, DEEPEST_SIZE = 64 };
+enum { READING_FUEL = 1024, LONGEST_LIST = 1 << 16, DEEPEST_SIZE = 64, TRACING_FUEL = 1024 };
 
 static ir_value *element_at(lowering *l, ir_value *tensor, int64_t position) {
   l->translator->elements.fuel = READING_FUEL;
@@ -14,11 +15,42 @@ static ir_value *element_at(lowering *l, ir_value *tensor, int64_t position) {
 
 static const sym *size_of(lowering *l, ir_value *integer, int depth);
 
+static bool is_made_of_sizes(const ir_value *value, int *fuel) {
+  const ir_op *op = value->op;
+  if (!op || --*fuel < 0) return false;
+  if (ir_is_index(value->type) || ir_is(op, IR_ARITH_CONSTANT)) return true;
+  if (!ir_has_trait(op, IR_TRAIT_ELEMENTWISE)) return false;
+  for (size_t i = 0; i < op->operands.count; i++)
+    if (!is_made_of_sizes(ir_operand(op, i), fuel)) return false;
+  return true;
+}
+
+// Whether the reading of the op's result may be right only up to a multiple of 2^width.
+static bool may_wrap(const ir_op *op) {
+  return ir_is(op, IR_ARITH_ADDI) || ir_is(op, IR_ARITH_SUBI) || ir_is(op, IR_ARITH_MULI) ||
+         ir_is(op, IR_ARITH_TRUNCI) || ir_is(op, IR_ARITH_SELECT);
+}
+
+// Whether `size`, which was read off `integer`, can be relied on to be its value.
+static bool is_exact(lowering *l, const ir_value *integer, const sym *size) {
+  if (!may_wrap(integer->op) || is_made_of_sizes(integer, &(int){TRACING_FUEL})) return true;
+  int64_t least, most, limit = (int64_t)scalar_extreme(integer->type->scalar, true, false);
+  return bounds_lower(l->ctx, size, &least) && bounds_upper(l->ctx, size, &most) &&
+         least >= -limit && most <= limit;
+}
+
+static const sym *exact_size_of(lowering *l, ir_value *integer, int depth) {
+  const sym *size = size_of(l, integer, depth);
+  if (is_exact(l, integer, size)) return size;
+  return sym_of(l->ctx, build_index_of(l->rw, integer, false));
+}
+
 // 1 or 0 if it is known whether a comparison of sizes holds, otherwise -1.
 static int decide(lowering *l, const ir_value *condition, int depth) {
   const ir_op *op = condition->op;
   if (!ir_is(op, IR_ARITH_CMPI) || ir_op_int(op, "predicate") > CMPI_SGE) return -1;
-  const sym *a = size_of(l, ir_operand(op, 0), depth), *b = size_of(l, ir_operand(op, 1), depth);
+  const sym *a = exact_size_of(l, ir_operand(op, 0), depth);
+  const sym *b = exact_size_of(l, ir_operand(op, 1), depth);
   bool less = bounds_prove_lt(l->ctx, a, b), at_most = bounds_prove_le(l->ctx, a, b);
   bool more = bounds_prove_lt(l->ctx, b, a), at_least = bounds_prove_le(l->ctx, b, a);
   const struct {
@@ -41,7 +73,8 @@ static bool is_moderate(const sym *s) {
 }
 
 static const sym *read_binary(lowering *l, const ir_op *op, int depth) {
-  const sym *a = size_of(l, ir_operand(op, 0), depth), *b = size_of(l, ir_operand(op, 1), depth);
+  const sym *(*read)(lowering *, ir_value *, int) = may_wrap(op) ? size_of : exact_size_of;
+  const sym *a = read(l, ir_operand(op, 0), depth), *b = read(l, ir_operand(op, 1), depth);
   if (!is_moderate(a) || !is_moderate(b)) return NULL;
   bool divides = sym_static(b) > 0 && bounds_prove_le(l->ctx, sym_int(l->ctx, 0), a);
   switch (ir_kind(op)) {
@@ -60,7 +93,7 @@ static const sym *read_through(lowering *l, const ir_op *op, int depth) {
   int holds;
   switch (ir_kind(op)) {
   case IR_ARITH_INDEX_CAST:
-  case IR_ARITH_EXTSI:
+  case IR_ARITH_EXTSI: return exact_size_of(l, ir_operand(op, 0), depth);
   case IR_ARITH_TRUNCI: return size_of(l, ir_operand(op, 0), depth);
   case IR_ARITH_SELECT:
     holds = decide(l, ir_operand(op, 0), depth);
@@ -138,6 +171,10 @@ ir_value *source_scalar(lowering *l, ir_value *tensor) {
   (void)source_error(l, "needs a tensor of one element, not %s",
                      text_of_type(l->ctx, tensor->type));
   return arith_bits(l->rw, single->element, 0);
+}
+
+const sym *source_exact_integer(lowering *l, ir_value *integer) {
+  return exact_size_of(l, integer, 0);
 }
 
 ir_value *source_tensor_of_sizes(lowering *l, syms sizes, const ir_type *type) {

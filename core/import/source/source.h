@@ -28,11 +28,10 @@ typedef struct {
   // The attributes that it honours or that change no result, with spaces between them. Any other is
   // refused, unless it has a dialect's prefix, as `mhlo.sharding` has.
   const char *attrs;
-  const void *row;         // More about the op, for a `lower` that several rows share.
-  count_range results;     // As for operands. Left out, it means one.
-  count_range regions;     // Left out, it means none.
-  const op_syntax *syntax; // If not the front end's usual one.
-  const char *limits;      // For the manual: what is refused of this op.
+  const void *row;     // More about the op, for a `lower` that several rows share.
+  count_range results; // As for operands. Left out, it means one.
+  count_range regions; // Left out, it means none.
+  const char *limits;  // For the manual: what is refused of this op.
 } source_op;
 #define NO_RESULTS ANY_NUMBER // An op with a result that `lower` does not set is refused.
 
@@ -46,12 +45,13 @@ typedef struct {
   const char *prefixes[6]; // Of its ops' names: "stablehlo.".
   // An op with the first of these prefixes and no row of its own has the row with the second.
   const char *old_prefix, *new_prefix;
-  const char *terminator;               // The op that ends its regions; it needs no row.
-  const op_syntax *syntax;              // Also for ops without a row, so that all can be listed.
+  const char *terminator;  // The op that ends its regions; it needs no row.
+  const op_syntax *syntax; // Of all its ops, also those without a row, so that all can be listed.
   const source_family *const *families; // Ends with NULL.
   // A result or a region's argument that is declared with rank 0 may then have any, so a lowering
   // takes a result's rank from the operands wherever it can.
   bool writes_unknown_rank_as_0;
+  bool takes_none;    // `none` may stand for an operand or a result that its op can do without.
   bool takes_scalars; // Its operands may be scalars, and its regions are on scalars.
 } front_end;
 
@@ -114,10 +114,13 @@ const char *source_string(lowering *l, const char *name, const char *otherwise);
 int64_t source_choice(lowering *l, const char *name, const char *choices, int64_t otherwise);
 // Whether an attribute, which may be NULL, is that string or case.
 bool source_is_choice(const ir_attr *attr, const char *choice);
-// A list in any spelling (`array<i64: 1>`, `[1]`, `dense<1>`), flattened and free to change. Empty
-// if it is absent.
+// A list in any spelling (`array<i64: 1>`, `[1]`, `dense<1>`), free to change. Empty if it is
+// absent.
 int_span source_ints(lowering *l, const char *name);
-// The same, but there must be `count` of them; an absent list repeats `otherwise`.
+// The same for rows of this length, which may be ANY_COUNT, one after another. They may also be
+// written so.
+int_span source_table(lowering *l, const char *name, size_t columns);
+// As `source_ints`, but there must be `count` of them; an absent or empty list repeats `otherwise`.
 int_span source_ints_of(lowering *l, const char *name, size_t count, int64_t otherwise);
 // A dense attribute, made signless; NULL if it is absent.
 const ir_attr *source_dense(lowering *l, const char *name);
@@ -140,7 +143,9 @@ syms source_operand_sizes(lowering *l, size_t operand);
 bool source_constant_sizes(lowering *l, ir_value *tensor, int_span *out);
 // The one element of a tensor of any type: an `arith.constant` where that can be known.
 ir_value *source_scalar(lowering *l, ir_value *tensor);
-// The other way round: a tensor of this static type and these elements.
+// A signed scalar as a size, but one that need not be a size: it wraps as its type does.
+const sym *source_exact_integer(lowering *l, ir_value *integer);
+// The reverse of `source_sizes`: a tensor of this static type and these elements.
 ir_value *source_tensor_of_sizes(lowering *l, syms sizes, const ir_type *type);
 
 // broadcast.c. An extent that is 1 only at run time broadcasts too, at the cost of a branch. Sizes

@@ -60,11 +60,12 @@ static void survey_values(survey *s, const ir_op *op, const char *what, ir_value
                           count_range range) {
   ir_types leaves = source_flatten_all(s->ctx, values);
   survey_count(s, op, what, leaves.count, range);
-  bool takes_scalars = front_end_of(op->def->name)->takes_scalars;
+  const front_end *f = front_end_of(op->def->name);
   for (size_t i = 0; i < leaves.count; i++) {
     const ir_type *type = leaves.at[i];
-    bool fits = type ? !type->element || ir_is_tensor(type) || (takes_scalars && ir_is_scalar(type))
-                     : i >= range.least && !takes_scalars;
+    bool fits =
+        type ? !type->element || ir_is_tensor(type) || (f->takes_scalars && ir_is_scalar(type))
+             : i >= range.least && f->takes_none;
     if (!fits) refuse(s, op, "'%s' needs a tensor as %s %zu", op->def->name, what, i);
   }
 }

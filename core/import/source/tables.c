@@ -35,7 +35,7 @@ static const ir_op_def *define(ir_context *ctx, const front_end *f, const char *
   def->name = ir_intern(ctx, name, strlen(name));
   def->traits = IR_TRAIT_SOURCE | IR_TRAIT_GENERIC_FORM |
                 (str_equal(modern, f->terminator) ? IR_TRAIT_TERMINATOR : IR_TRAIT_EFFECT);
-  def->syntax = row && row->syntax ? row->syntax : f->syntax;
+  def->syntax = f->syntax;
   def->row = row;
   return def;
 }

@@ -31,11 +31,6 @@ static kiln_status lower_expect_close(lowering *l) {
 
 // Assertions
 
-static const sym *size_of(lowering *l, ir_value *integer) {
-  const ir_type *type = ir_type_tensor(l->ctx, (int_span){0}, integer->type);
-  return source_sizes(l, build_from_elements(l->rw, type, VALUES(integer))).at[0];
-}
-
 // A run-time error carries two numbers, which are `shown`. The message has `{N}` for any of
 // `values`; each becomes a constant, one of those two, or else `?`.
 static const char *renumber(lowering *l, const char *message, syms values, syms shown) {
@@ -95,7 +90,8 @@ static kiln_status lower_shape_assertion(lowering *l) {
     assert_showing(l, holds, message, values);
     return KILN_OK;
   }
-  const sym *a = size_of(l, ir_operand(holds->op, 0)), *b = size_of(l, ir_operand(holds->op, 1));
+  const sym *a = source_exact_integer(l, ir_operand(holds->op, 0));
+  const sym *b = source_exact_integer(l, ir_operand(holds->op, 1));
   require(l->im, (cmpi_predicate)predicate, a, b, "%s", renumber(l, message, values, SYMS(a, b)));
   return KILN_OK;
 }

@@ -138,7 +138,8 @@ static const ir_op *counting_comparison(const ir_op *loop) {
   const ir_block *condition = loop->regions.at[CONDITION], *body = loop->regions.at[BODY];
   const ir_op *compare = condition->last->previous;
   if (!is_hlo(compare, "compare", 2) || compare->results.count != 1 ||
-      condition->last->operands.count != 1 || ir_operand(condition->last, 0) != ir_result(compare))
+      !ir_is_tensor(ir_operand(compare, 1)->type) || condition->last->operands.count != 1 ||
+      ir_operand(condition->last, 0) != ir_result(compare))
     return NULL;
   if (!source_is_choice(ir_op_attr(compare, "comparison_direction"), "LT") ||
       source_is_choice(ir_op_attr(compare, "compare_type"), "UNSIGNED"))
@@ -160,13 +161,14 @@ static kiln_status lower_counted_loop(lowering *l, const ir_op *compare) {
   size_t counter = leaf_position(l->op->regions.at[BODY]->args, arg);
   ir_value *holds;
   TRY(inline_condition(l, l->operands, &holds)); // Checks it, and lowers the bound.
-  syms first = source_sizes(l, l->operands.at[counter]);
-  syms bound = source_sizes(l, source_lowered(l, ir_operand(compare, 1)));
+  ir_value *start = source_scalar(l, l->operands.at[counter]);
+  ir_value *end = source_scalar(l, source_lowered(l, ir_operand(compare, 1)));
   int_span positions = changing_values(l, arg);
   ir_values inits = carry(l, l->operands, positions), next;
-  SOURCE_REQUIRE(l, first.count == 1 && bound.count == 1, "needs a counter of rank 0");
+  SOURCE_CHECK(l);
+  const sym *first = source_exact_integer(l, start), *bound = source_exact_integer(l, end);
 
-  ir_op *loop = scf_for(l->rw, (loop_range){first.at[0], bound.at[0], sym_int(l->ctx, 1)}, inits);
+  ir_op *loop = scf_for(l->rw, (loop_range){first, bound, sym_int(l->ctx, 1)}, inits);
   rewriter_at_end(l->rw, ir_body(loop));
   ir_values values = with_carried(l, loop_carried(loop), positions);
   values.at[counter] = counter_at(l, sym_of(l->ctx, loop_ivs(loop).at[0]), counter);
@@ -174,7 +176,7 @@ static kiln_status lower_counted_loop(lowering *l, const ir_op *compare) {
   rewriter_set_operands(l->rw, ir_body(loop)->last, carry(l, next, positions));
   rewriter_after(l->rw, loop);
   l->results = with_carried(l, loop->results, positions);
-  l->results.at[counter] = counter_at(l, sym_build_max(l->rw, first.at[0], bound.at[0]), counter);
+  l->results.at[counter] = counter_at(l, sym_build_max(l->rw, first, bound), counter);
   return KILN_OK;
 }
 

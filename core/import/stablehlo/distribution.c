@@ -13,7 +13,7 @@ static kiln_status require_one_device(lowering *l) {
                    count->bits);
   }
   for (size_t i = 0; i < COUNT_OF(lists); i++) {
-    int_span devices = source_ints(l, lists[i]);
+    int_span devices = source_table(l, lists[i], ANY_COUNT);
     for (size_t k = 0; k < devices.count; k++)
       SOURCE_REQUIRE(l, devices.at[k] <= 0,
                      "is supported only on one device, but its '%s' names device %" PRId64,
@@ -47,7 +47,7 @@ static kiln_status lower_combination(lowering *l) {
 static kiln_status lower_permutation(lowering *l) {
   TRY(lower_exchange(l));
   ir_value *operand = l->operands.at[0];
-  if (source_ints(l, "source_target_pairs").count) return KILN_OK;
+  if (source_table(l, "source_target_pairs", 2).count) return KILN_OK;
   l->results = VEC_NEW(l->scratch, ir_values, 1);
   l->results.at[0] =
       build_filled(l->rw, sym_shape(l->ctx, operand), arith_bits(l->rw, operand->type->element, 0));

@@ -57,7 +57,6 @@ ir_value *hlo_scalar(lowering *l, size_t operand) {
 // Sizes are read as if nothing overflowed, which an index that depends on data may well do. So that
 // reading is used only where it shows the index to be in range, as a loop's counter is.
 const sym *hlo_clamped_index(lowering *l, size_t operand, const sym *most) {
-  rewriter *rw = l->rw;
   const sym *zero = sym_int(l->ctx, 0);
   ir_value *index = hlo_scalar(l, operand);
   source_holds_integers(l, operand);
@@ -67,12 +66,11 @@ const sym *hlo_clamped_index(lowering *l, size_t operand, const sym *most) {
 
   bool is_unsigned = source_unsigned(l, operand);
   uint64_t bits;
-  if (is_unsigned && arith_constant_bits(index, &bits)) {
+  if (is_unsigned && arith_constant_bits(index, &bits))
     size = sym_int(l->ctx, bits > INT64_MAX ? INT64_MAX : (int64_t)bits);
-  } else if (!sym_is_constant(size)) {
-    size = sym_of(l->ctx, build_index_of(rw, index, is_unsigned));
-  }
-  return sym_build_min(rw, sym_build_max(rw, size, zero), most);
+  else if (is_unsigned || !sym_is_constant(size))
+    size = sym_of(l->ctx, build_index_of(l->rw, index, is_unsigned));
+  return sym_build_min(l->rw, sym_build_max(l->rw, size, zero), most);
 }
 
 size_t hlo_dim(lowering *l, const char *name, size_t rank) {

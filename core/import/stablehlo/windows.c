@@ -19,8 +19,29 @@ static window_axes read_window(lowering *l, syms sizes, syms padding, const char
   return axes;
 }
 
-static syms static_padding(lowering *l, size_t rank) {
-  return sym_ints(l->ctx, source_window_numbers(l, "padding", 2 * rank, 0, -LARGEST_WINDOW_NUMBER));
+static syms given_padding(lowering *l, size_t operand, size_t rank) {
+  ir_value *pairs = source_operand(l, operand);
+  if (!pairs) {
+    int_span amounts = source_table(l, "padding", 2);
+    return amounts.count ? sym_ints(l->ctx, amounts) : syms_repeat(l->ctx, 0, 2 * rank);
+  }
+  source_rank_in(l, operand, 1, 2);
+  if (ir_rank(pairs) == 2) source_extent_is(l, operand, 1, sym_int(l->ctx, 2));
+  return source_operand_sizes(l, operand);
+}
+
+// From this operand if the op has it, or else from the attribute.
+static syms read_padding(lowering *l, size_t operand, size_t rank) {
+  syms padding = given_padding(l, operand, rank);
+  if (padding.count != 2 * rank)
+    (void)source_error(l, "needs %zu amounts of padding, not %zu", 2 * rank, padding.count);
+  for (size_t i = 0; i < padding.count; i++) {
+    int64_t amount = padding.at[i]->constant;
+    if (amount < -LARGEST_WINDOW_NUMBER || amount > LARGEST_WINDOW_NUMBER)
+      (void)source_error(l, "needs a padding from %d to %d, not %" PRId64, -LARGEST_WINDOW_NUMBER,
+                         LARGEST_WINDOW_NUMBER, amount);
+  }
+  return l->failed ? syms_repeat(l->ctx, 0, 2 * rank) : padding;
 }
 
 // Convolutions
@@ -68,10 +89,7 @@ static kiln_status lower_convolution(lowering *l) {
   TRY(read_form(l, &form));
   factor input = source_factor(l, 0, (int_span){0}), kernel = source_factor(l, 1, (int_span){0});
   syms sizes = syms_at(l->scratch, sym_shape(l->ctx, kernel.value), form.kernel.spatial);
-  syms padding =
-      source_operand(l, 2) ? source_sizes(l, l->operands.at[2]) : static_padding(l, sizes.count);
-  SOURCE_REQUIRE(l, padding.count == 2 * sizes.count, "needs %zu amounts of padding, not %zu",
-                 2 * sizes.count, padding.count);
+  syms padding = read_padding(l, 2, sizes.count);
   form.window = read_window(l, sizes, padding, "lhs_dilation", "rhs_dilation");
   source_check_features(l, input.value, kernel.value, &form);
   kernel.value = reversed_kernel(l, kernel.value, form.kernel.spatial);
@@ -88,8 +106,8 @@ static kiln_status lower_convolution(lowering *l) {
 static window_axes read_fold_window(lowering *l) {
   size_t rank = ir_rank(l->operands.at[0]);
   int_span sizes = source_window_numbers(l, "window_dimensions", rank, SOURCE_NEEDED, 1);
-  return read_window(l, sym_ints(l->ctx, sizes), static_padding(l, rank), "base_dilations",
-                     "window_dilations");
+  return read_window(l, sym_ints(l->ctx, sizes), read_padding(l, l->operands.count, rank),
+                     "base_dilations", "window_dilations");
 }
 
 // The dimension along which each window holds all up to its own place, or from there on; or -1.
@@ -111,19 +129,6 @@ static int64_t running_dim(ir_context *ctx, window_axes axes, ir_value *input, b
   return found;
 }
 
-// The op that is all of a region and takes its two arguments, of this type; or NULL.
-static const ir_op *only_op(lowering *l, const ir_type *element) {
-  const ir_block *block = ir_body(l->op);
-  const ir_op *op = block->first;
-  ir_types types = source_region_types(l, 0);
-  if (types.count != 2 || types.at[0] != types.at[1] || types.at[0]->element != element ||
-      op->next != block->last || op->operands.count != 2 || op->results.count != 1 ||
-      block->last->operands.count != 1 || ir_operand(block->last, 0) != ir_result(op))
-    return NULL;
-  const ir_value *a = ir_operand(op, 0), *b = ir_operand(op, 1);
-  return a != b && a->block == block && b->block == block ? op : NULL;
-}
-
 // What changes no result of such a fold. Zero would change the sum -0.
 static ir_value *neutral_padding(rewriter *rw, fold_kind kind, ir_value *init) {
   if (kind == FOLD_MAX || kind == FOLD_MIN) return init;
@@ -137,9 +142,9 @@ static ir_value *as_pooling(lowering *l, window_axes axes, ir_value *input, ir_v
                                       [FOLD_PRODUCT] = "multiply",
                                       [FOLD_MAX] = "maximum",
                                       [FOLD_MIN] = "minimum"};
-  const ir_op *op = only_op(l, init->type);
+  const ir_op *op = source_only_op(l, 0, init->type);
   for (fold_kind kind = 0; op && kind < COUNT_OF(names); kind++)
-    if (str_equal(hlo_short_name(op->def), names[kind]))
+    if (ir_has_trait(op, IR_TRAIT_SOURCE) && str_equal(hlo_short_name(op->def), names[kind]))
       return build_pooling(l->rw, axes, input, neutral_padding(l->rw, kind, init), init,
                            fold_op_kind(kind, init->type, source_unsigned_result(l, 0)));
   return NULL;
@@ -182,9 +187,9 @@ static kiln_status lower_dynamic_reduce_window(lowering *l) {
   size_t first = 2 * l->types.count, rank = ir_rank(l->operands.at[0]);
   SOURCE_REQUIRE(l, l->operands.count == first + 5,
                  "needs an input and an init for each result, and five lists");
-  syms lists[4], padding = source_sizes(l, l->operands.at[first + 4]);
+  syms lists[4], padding = read_padding(l, first + 4, rank);
   for (size_t i = 0; i < COUNT_OF(lists); i++) lists[i] = hlo_sizes(l, first + i, rank);
-  SOURCE_REQUIRE(l, padding.count == 2 * rank, "needs %zu amounts of padding", 2 * rank);
+  SOURCE_CHECK(l);
   window_axes axes = VEC_NEW(l->scratch, window_axes, rank);
   for (size_t dim = 0; dim < rank; dim++) {
     source_size_at_least(l, lists[0].at[dim], sym_int(l->ctx, 1), "the size of a window");

@@ -9,6 +9,7 @@ func.func @main(
     %image: tensor<1x4x5xf32>,
     %kernel: tensor<2x3x2xf32>,
     %i: tensor<2xi32>,
+    %column: tensor<2x1xi32>,
     %pair: tensor<2x2xi32>) {
   // CHECK: error: 'stablehlo.dot' needs dimension 0 of operand 1 to be 3, not 2
   %r = "stablehlo.dot"(%m, %m) : (tensor<2x3xf32>, tensor<2x3xf32>) -> tensor<2x3xf32>
@@ -94,5 +95,17 @@ func.func @main(
   %r:2 = "chlo.top_k"(%v) {k = 4} : (tensor<3xf32>) -> (tensor<4xf32>, tensor<4xi32>)
   // CHECK: error: 'chlo.top_k' needs two results, the second of integers
   %r:2 = "chlo.top_k"(%v) {k = 1} : (tensor<3xf32>) -> (tensor<1xf32>, tensor<1xf32>)
+  // CHECK: error: 'stablehlo.convolution' needs rows of 2 integers as its attribute 'padding'
+  stablehlo.convolution(%image, %image) dim_numbers = [b, f, 0]x[o, i, 0]->[b, f, 0], window = {pad = [[0], [0]]} : (tensor<1x4x5xf32>, tensor<1x4x5xf32>) -> tensor<1x1x1xf32>
+  // CHECK: error: 'stablehlo.convolution' needs rows of 2 integers as its attribute 'padding'
+  stablehlo.convolution(%image, %image) dim_numbers = [b, f, 0]x[o, i, 0]->[b, f, 0], window = {pad = dense<0> : tensor<2x1xi64>} : (tensor<1x4x5xf32>, tensor<1x4x5xf32>) -> tensor<1x1x1xf32>
+  // CHECK: error: 'stablehlo.convolution' needs 2 amounts of padding, not 4
+  stablehlo.convolution(%image, %image) dim_numbers = [b, f, 0]x[o, i, 0]->[b, f, 0], window = {pad = [[0, 0], [0, 0]]} : (tensor<1x4x5xf32>, tensor<1x4x5xf32>) -> tensor<1x1x1xf32>
+  // CHECK: error: 'stablehlo.convolution' needs a padding from -2147483647 to 2147483647, not 2147483648
+  stablehlo.convolution(%image, %image) dim_numbers = [b, f, 0]x[o, i, 0]->[b, f, 0], window = {pad = [[0, 2147483648]]} : (tensor<1x4x5xf32>, tensor<1x4x5xf32>) -> tensor<1x1x1xf32>
+  // CHECK: error: 'stablehlo.convolution' needs a list of integers as its attribute 'window_strides'
+  stablehlo.convolution(%image, %image) dim_numbers = [b, f, 0]x[o, i, 0]->[b, f, 0], window = {stride = [[1]]} : (tensor<1x4x5xf32>, tensor<1x4x5xf32>) -> tensor<1x1x1xf32>
+  // CHECK: error: 'stablehlo.dynamic_conv' needs dimension 1 of operand 2 to be 2, not 1
+  "stablehlo.dynamic_conv"(%image, %image, %column) {dimension_numbers = #stablehlo.conv<[b, f, 0]x[o, i, 0]->[b, f, 0]>} : (tensor<1x4x5xf32>, tensor<1x4x5xf32>, tensor<2x1xi32>) -> tensor<1x1x1xf32>
   return
 }

@@ -91,5 +91,8 @@ func.func @main(%m: !m, %f: !f, %n: !n, %b: !b, %v: !v, %state: tensor<2xui64>, 
   stablehlo.custom_call @ApproxTopK(%m, %f) : (!m, !f) -> !m
   // CHECK: needs a name as its 'decomposition'
   stablehlo.composite "my.op" %m : (!m) -> !m
+  %none = torch.constant.none
+  // CHECK: 'stablehlo.concatenate' needs a tensor as operand 1
+  stablehlo.concatenate %m, %none, dim = 0 : (!m, !torch.none) -> !m
   return
 }

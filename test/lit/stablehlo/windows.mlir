@@ -148,3 +148,12 @@ func.func @select_and_scatter(%x: tensor<4xf32>, %y: tensor<6xf32>, %z: tensor<f
   }) : (tensor<4xf32>, tensor<6xf32>, tensor<f32>) -> tensor<4xf32>
   return %r : tensor<4xf32>
 }
+
+// RUN: kiln run %s -q --function=empty_lists_are_defaults --input=1x3x1xf32=1,2,3 --input=2x1x1xf32=1,10 \
+// RUN:   --expected_output=1x2x1xf32=21,32
+func.func @empty_lists_are_defaults(%x: tensor<1x3x1xf32>, %y: tensor<2x1x1xf32>) -> tensor<1x2x1xf32> {
+  %r = stablehlo.convolution(%x, %y) dim_numbers = [b, 0, f]x[0, i, o]->[b, 0, f],
+      window = {stride = [], pad = [], lhs_dilate = [], rhs_dilate = [], reverse = []}
+      : (tensor<1x3x1xf32>, tensor<2x1x1xf32>) -> tensor<1x2x1xf32>
+  return %r : tensor<1x2x1xf32>
+}
