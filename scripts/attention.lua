@@ -5,122 +5,39 @@ local kiln = require "kiln"
 local contraction = require "kiln.contraction"
 local dot = require "kiln.contraction.dot"
 local fusion = require "kiln.fusion"
+local handles = require "kiln.handles"
 local online = require "kiln.online"
+local parts = require "kiln.attention.parts"
 local shapes = require "kiln.shapes"
 local sizes = require "kiln.contraction.sizes"
 
 local M = {}
 
+-- What a dynamic number of queries, and a dynamic width of a head, are taken to be.
+local TYPICAL_QUERIES, TYPICAL_WIDTH = 256, 64
+local WIDEST_HEAD = 512 -- A wider one needs no more keys to pay.
+local FEWEST_QUERIES = 4 -- With which one pass pays.
+local BLOCK_KEYS, SINGLE_BLOCK_KEYS = 256, 384 -- Up to the second number, the keys are one block.
+
+local ENOUGH_TASKS = 16
+local L2_BYTES_PER_QUERY = 2560 -- Its scores for a block of keys, with room to spare.
+local LEAST_ROOM, MOST_ROOM = 48, 192 -- Limits on the queries that the L2 cache is taken to hold.
+local QUERIES_WORTH_A_TASK = 32 -- Fewer do not pay for their own copy of the keys,
+local QUERIES_WORTH_HALVING = 16 -- unless there would be no other task.
+
 local match = kiln.match
-local product, elementwise = match.contraction(), match.elementwise()
-local MOST_NEIGHBOURS, TYPICAL_QUERIES = 16, 256
-
----@class kiln.Attention
----@field scores kiln.Handle # The contraction of the queries and the keys.
----@field output kiln.Handle # That of the probabilities and the values.
----@field values integer # Which input of `output` the values are.
----@field maximum kiln.Handle
----@field body kiln.Handle # These, the ops between, and the elementwise ops that only they need.
----@field tail kiln.Handle # The elementwise ops that follow `output`.
-
----The nearest contraction that `op` follows elementwise, and the ops from that one up to `op`.
----@param op kiln.Handle
----@return kiln.Handle? scores, kiln.Handle? path
-local function scores_before(op)
-  local upstream, latest = op - op, op
-  for _ = 1, MOST_NEIGHBOURS do
-    local scores = latest:producers(product)[1]
-    if scores then
-      local path = scores
-      for _ = 1, #upstream do
-        path = path + path:consumers(function(later) return upstream:contains(later) end)
-      end
-      return scores, path
-    end
-    latest = latest:producers(elementwise) - upstream
-    upstream = upstream + latest
-    if #upstream > 2 * MOST_NEIGHBOURS then break end
-  end
-  return nil, nil
-end
-
----Adds the elementwise ops that only `ops` need: masks, scales, conversions and reciprocals. One
----that follows another reduction or contraction is better off in the dispatch of that.
----@param ops kiln.Handle
----@return kiln.Handle
-local function with_feeders(ops)
-  for _ = 1, MOST_NEIGHBOURS do
-    local own = ops:producers(elementwise & ~match.any("linalg.fill")):filter(function(op)
-      return op:parent() == ops[1]:parent() and ops:contains(online.readers(op))
-        and #(op:producers(match.reduction()) - ops) == 0
-    end)
-    if #own == 0 then break end
-    ops = ops + own
-  end
-  return ops
-end
-
----The chain of elementwise ops after `output`, such as a late division or a transpose.
----@param output kiln.Handle
----@return kiln.Handle
-local function tail_of(output)
-  local tail, last, size = output - output, output, 1.0
-  for _, loop in ipairs(output:loops()) do
-    if loop.kind == "parallel" then size = size * shapes.extent(loop) end
-  end
-  for _ = 1, MOST_NEIGHBOURS do
-    last = online.readers(last)
-    local follows = #last == 1 and last:is(elementwise) and last:parent() == output:parent()
-    if not follows or shapes.points(last) ~= size then break end
-    tail = tail + last
-  end
-  return tail
-end
-
----The attention whose last sum is `sum`, if there is one and nothing else needs its probabilities.
----@param sum kiln.Handle
----@return kiln.Attention?
-local function attention_at(sum)
-  local parts = sum:match(match.dependent_sum())
-  if not parts then return nil end
-  local output = parts.sums:filter(product)
-  if #output ~= 1 or parts.first:combiners()[1].kind ~= "max" then return nil end
-  local scores, path = scores_before(parts.first)
-  if not scores or scores:parent() ~= output:parent() then return nil end
-  local tail = tail_of(output)
-  local all = with_feeders(path + parts.ops + tail)
-  if not all:contains(online.readers(all - tail - output)) then return nil end
-  local values = parts.ops:contains(output:producer(1)) and 2 or 1
-  return {
-    scores = scores, output = output, values = values, maximum = parts.first,
-    body = all - tail, tail = tail,
-  }
-end
-
----The loops of the second contraction: its rows are the queries, and its depth is the keys.
----@param attention kiln.Attention
----@return kiln.Product? # None if one of them is missing or has a single trip.
-local function output_roles(attention)
-  local maps, roles = attention.output:maps(), { right = attention.values }
-  for _, loop in ipairs(attention.output:loops()) do
-    local role = loop.kind == "reduction" and "depth"
-      or not maps[roles.right].uses[loop.name] and "rows"
-      or not maps[3 - roles.right].uses[loop.name] and "columns"
-    if role and loop.size ~= 1 then roles[role] = loop end
-  end
-  return roles.rows and roles.columns and roles.depth and roles or nil
-end
+local elementwise = match.elementwise()
 
 ---With few queries, few keys or wide heads, the scores cost little beside the contractions, which
 ---make better use of threads and registers by themselves.
 ---@param attention kiln.Attention
 ---@return boolean
 local function pays(attention)
-  local roles = output_roles(attention)
-  if not roles then return false end
-  local width = math.min(roles.columns.bound or 64, 512)
-  return shapes.extent(roles.rows) >= 4
-    and (roles.depth.bound or math.huge) >= width * math.max(width // 64, 1)
+  local roles = parts.output_roles(attention)
+  if not roles or shapes.extent(roles.rows) < FEWEST_QUERIES then return false end
+  local width = math.min(roles.columns.bound or TYPICAL_WIDTH, WIDEST_HEAD)
+  local fewest_keys = width * math.max(width // TYPICAL_WIDTH, 1)
+  return (roles.depth.bound or math.huge) >= fewest_keys
 end
 
 ---The attentions in a function that are better off in one pass. None under `--exact`.
@@ -128,10 +45,10 @@ end
 ---@param target kiln.Target
 ---@return kiln.Attention[] # The last first.
 function M.find(func, target)
-  local found, taken = {}, func - func
-  local sums = target.exact and taken or func:find(match.dependent_sum())
+  if target.exact then return {} end
+  local sums, found, taken = func:find(match.dependent_sum()), {}, func - func
   for i = #sums, 1, -1 do
-    local attention = not taken:contains(sums[i]) and attention_at(sums[i])
+    local attention = not taken:contains(sums[i]) and parts.ending_in(sums[i])
     if attention and pays(attention) then
       found[#found + 1], taken = attention, attention.body
     end
@@ -146,7 +63,7 @@ function M.group(func, target)
   if target.kind == "cuda" then return end -- There, its products and softmax each take a launch.
   for _, attention in ipairs(M.find(func, target)) do
     local all = attention.body + attention.tail
-    kiln.try(function() all:group("attention") end)
+    kiln.try(all.group, all, "attention")
   end
 end
 
@@ -158,14 +75,17 @@ end
 ---@return integer
 local function queries_per_task(output, roles, target)
   local queries, heads = roles.rows.bound or TYPICAL_QUERIES, 1.0
-  for _, loop in ipairs(output:loops()) do
+  for _, loop in ipairs(shapes.loops(output, "parallel")) do
     local is_head = loop.name ~= roles.rows.name and loop.name ~= roles.columns.name
-    if is_head and loop.kind == "parallel" then heads = heads * math.max(shapes.extent(loop), 1) end
+    if is_head then heads = heads * math.max(shapes.extent(loop), 1) end
   end
-  local most = math.min(math.max(target.l2_bytes // 2560, 48), 192)
-  local spare = math.max(queries // 32, heads == 1 and queries >= 16 and 2 or 1)
-  local tasks = math.max(math.ceil(queries / most), math.min(math.ceil(16 / heads), spare))
-  local each = shapes.round_up(math.ceil(queries / tasks), (sizes.block(output, roles, target)))
+  local room = math.min(math.max(target.l2_bytes // L2_BYTES_PER_QUERY, LEAST_ROOM), MOST_ROOM)
+  local least = heads == 1 and queries >= QUERIES_WORTH_HALVING and 2 or 1
+  local worthwhile = math.max(queries // QUERIES_WORTH_A_TASK, least)
+  local for_threads = math.min(math.ceil(ENOUGH_TASKS / heads), worthwhile)
+  local tasks = math.max(math.ceil(queries / room), for_threads)
+  local block_rows = sizes.block(output, roles, target)
+  local each = shapes.round_up(math.ceil(queries / tasks), block_rows)
   return kiln.param("attention_queries", { each, 24, 48, 96, 192 })
 end
 
@@ -192,7 +112,7 @@ local function distribute(attention, roles, target)
   local tasks = output:tile(shapes.tile_sizes(output, "parallel", given), { parallel = true })
   if not tasks then return end
   fusion.fuse_consumers(tasks, match.all(function(op) return attention.tail:contains(op) end))
-  online.take_producers(attention.body, tasks)
+  fusion.take_producers(attention.body, tasks)
 end
 
 ---Computes a block's product one register block at a time, a panel of columns after the other.
@@ -220,9 +140,7 @@ local function multiply(op, roles, target, packs)
   across:peel()
   down:peel()
   op:vectorize()
-  for _, neighbour in ipairs(neighbours) do
-    kiln.try(neighbour.vectorize, neighbour)
-  end
+  handles.vectorize_each(neighbours)
 end
 
 ---Whether the values of one head lie in one piece already, one key after the other.
@@ -245,15 +163,15 @@ end
 function M.schedule(attention, target)
   local scores, output = attention.scores, attention.output
   attention.body:union(attention.tail):absorb_reshapes()
-  local roles = output_roles(attention) or kiln.refuse("it has no block of queries", output)
+  local roles = parts.output_roles(attention) or kiln.refuse("it has no block of queries", output)
   accumulate_by_rows(attention, roles)
   attention.body = attention.body + attention.body:producers("linalg.fill")
   distribute(attention, roles, target)
 
-  local keys = shapes.extent(roles.depth) <= 384 and 384 or 256
+  local keys = shapes.extent(roles.depth) <= SINGLE_BLOCK_KEYS and SINGLE_BLOCK_KEYS or BLOCK_KEYS
   local last_sum = online.require_chain(attention.maximum).root
   local blocks = last_sum:reduce_online(kiln.param("attention_keys", { keys, 128, 512 }))
-  online.take_producers(attention.body, blocks)
+  fusion.take_producers(attention.body, blocks)
   if #scores ~= 1 or #output ~= 1 or scores:parent() ~= blocks then
     kiln.refuse("its scores cannot be computed a block at a time", scores)
   end

@@ -4,9 +4,10 @@
 -- the next slab is on its way from memory.
 local kiln = require "kiln"
 local dot = require "kiln.contraction.dot"
-local elementwise = require "kiln.elementwise"
 local fusion = require "kiln.fusion"
+local handles = require "kiln.handles"
 local layout = require "kiln.reduction.layout"
+local operands = require "kiln.contraction.operands"
 local shapes = require "kiln.shapes"
 local sizes = require "kiln.contraction.sizes"
 local thin = require "kiln.contraction.thin"
@@ -18,7 +19,8 @@ local M = {}
 ---@field rows kiln.LoopInfo # Only the left operand runs along it.
 ---@field columns kiln.LoopInfo # Only the right operand and the result run along it.
 ---@field depth kiln.LoopInfo # The innermost reduction loop.
----@field right integer # Which input is the right operand.
+---@field left integer # Which input is the left operand,
+---@field right integer # and which the right.
 ---@field streams? boolean # Whether that lies along the columns in memory.
 
 ---Finds the loops that a register block spans, or refuses an op that has none.
@@ -41,40 +43,10 @@ function M.roles(op)
   end
   if not rows or not depth then kiln.refuse("it has no rows that share the right operand", op) end
   local streams = maps[right].contiguous == columns.name
-  return { rows = rows, columns = columns, depth = depth, right = right, streams = streams }
-end
-
----Whether a convolution's vectors would run along rows of the image that are short or strided, as
----they may with the channels first, and it has enough output channels to pay for gathering patches.
----@param op kiln.Handle
----@param target kiln.Target
----@return boolean
-local function needs_patches(op, target)
-  local found = op:convolution()
-  if not found then return false end
-  local product = M.roles(op)
-  for i, name in ipairs(found.image) do
-    if name == product.columns.name and shapes.extent(product.rows) >= 64 then
-      return found.strides[i] > 1 or 2 * shapes.extent(product.columns) <= shapes.lanes(op, target)
-    end
-  end
-  return false
-end
-
----Transposes a left operand that lies along long rows, where each step of a block would need
----another page and the same set of the cache.
----@param op kiln.Handle
----@param product kiln.Product
----@param target kiln.Target
-local function turn_left(op, product, target)
-  local map, lanes = op:maps()[3 - product.right], shapes.lanes(op, target)
-  local lies_across = map.projection and map.contiguous == product.rows.name
-  if not lies_across or shapes.extent(product.rows) < 256 then return end
-  local pays = shapes.extent(product.columns) >= 16 * lanes and shapes.extent(product.depth) >= 32
-  if not pays then return end
-  local copy = op:pack_operand(3 - product.right, { order = { product.depth.name } })
-  elementwise.distribute(copy, target)
-  elementwise.vectorize(copy, target)
+  return {
+    rows = rows, columns = columns, depth = depth,
+    left = 3 - right, right = right, streams = streams,
+  }
 end
 
 ---Gives each task a block of the depth, if the result is small and the depth long.
@@ -109,10 +81,11 @@ local function distribute(op, product, size)
 end
 
 ---@class kiln.ProductLoops
+---@field tasks kiln.Handle
 ---@field outer kiln.Handle # The tasks, and the loops over slabs.
 ---@field slab kiln.Handle # The innermost of them.
----@field down kiln.Handle
----@field across? kiln.Handle
+---@field down kiln.Handle # Over the rows of blocks.
+---@field across? kiln.Handle # Over the blocks of a row.
 
 ---Tiles a task down to a block. The neighbours follow, unless there are several slabs.
 ---@param op kiln.Handle
@@ -123,7 +96,9 @@ end
 ---@return kiln.ProductLoops
 local function tile_to_blocks(op, product, size, tasks, neighbours)
   local outer, slab, k = tasks, tasks, product.depth.name
-  if size.depth < (product.depth.bound or size.packs and math.huge or 0) then
+  -- A depth without a bound is cut only so that each slab fits its copy.
+  local most = product.depth.bound or (size.packs and math.huge or 0)
+  if size.depth < most then
     for _, loop in ipairs({ op:tile(shapes.tile_sizes(op, "reduction", { [k] = size.depth })) }) do
       outer, slab, neighbours = outer + loop, loop, {}
     end
@@ -134,7 +109,7 @@ local function tile_to_blocks(op, product, size, tasks, neighbours)
   end
   fusion.fuse(neighbours, down, across)
   op:tile(shapes.tile_sizes(op, "reduction", { [k] = 0 }))
-  return { outer = outer, slab = slab, down = down, across = across }
+  return { tasks = tasks, outer = outer, slab = slab, down = down, across = across }
 end
 
 ---Copies each slab, and requests the next one a little at a time.
@@ -149,7 +124,7 @@ local function pack_slabs(op, product, size, loops, maker)
   local chunks = op:tile({ [product.depth.name] = size.chunk })
   kiln.try(op.prefetch, op, product.right, { at = loops.outer, over = chunks, through = maker })
   if size.prefetches_rows then
-    kiln.try(op.prefetch, op, 3 - product.right, { at = loops.outer + loops.down, over = chunks })
+    kiln.try(op.prefetch, op, product.left, { at = loops.outer + loops.down, over = chunks })
   end
   local first = product.streams and chunks or nil
   local copy, around = op:pack_operand(product.right, {
@@ -159,46 +134,61 @@ local function pack_slabs(op, product, size, loops, maker)
   return copy, loops.across and around[first and 2 or 1]
 end
 
+---Makes vector code of a copy that reads along its rows, one row at a time.
+---@param copy kiln.Handle
+local function vectorize_rows(copy)
+  local ones = {}
+  for i = 1, #copy[1]:loops() - 1 do
+    ones[i] = 1
+  end
+  copy:tile(ones)
+  copy:vectorize()
+end
+
+---Turns a task's tile into vector code, with whole blocks apart from partial ones.
+---@param op kiln.Handle
+---@param product kiln.Product
+---@param size kiln.ProductSizes
+---@param loops kiln.ProductLoops
+---@param maker? kiln.Handle # As for `pack_slabs`.
+local function compute_blocks(op, product, size, loops, maker)
+  local copy, copies
+  if size.packs then copy, copies = pack_slabs(op, product, size, loops, maker) end
+  op:tile(shapes.tile_sizes(op, "reduction", {}))
+  if size.peels then loops.tasks:peel({ along = "d" .. #loops.tasks:loops() - 1 }) end
+  if copies then copies:peel() end
+  if loops.across then loops.across:peel() end
+  loops.down:peel()
+  op:vectorize()
+  handles.vectorize_each(loops.down:find("linalg.fill"))
+  if copy and product.streams then vectorize_rows(copy) end
+end
+
 ---Computes a product one register block at a time, with the reduction innermost.
 ---@param op kiln.Handle
 ---@param target kiln.Target
 ---@return kiln.Handle # The outermost loop. The neighbours in it are still to be vectorized.
 function M.schedule(op, target)
-  local patches = needs_patches(op, target) and op:im2col() or nil
+  -- A step may change the op's loops and maps, so each of these asks for the roles anew.
+  local gathers = op:convolution() and operands.needs_patches(op, M.roles(op), target)
+  local patches = gathers and op:im2col() or nil
   local makers = dot.prepare(op, target)
-  if not patches and not next(makers) then
+  local is_narrow = next(makers) ~= nil
+  if not gathers and not is_narrow then
     local is_thin, tasks = kiln.try(thin.schedule, op, M.roles(op), target)
     if is_thin then return tasks end
   end
-  if not next(makers) then turn_left(op, M.roles(op), target) end
-  local blocks = not patches and split_depth(op, M.roles(op), target)
+  if not is_narrow then operands.turn_left(op, M.roles(op), target) end
+  local depth_tasks = not gathers and split_depth(op, M.roles(op), target)
+
   local product = M.roles(op)
   local size = sizes.choose(op, product, target)
-  if blocks then size.height = shapes.extent(product.rows) end
+  if depth_tasks then size.height = shapes.extent(product.rows) end
   local tasks, neighbours = distribute(op, product, size)
   fusion.fuse({ patches }, tasks)
   local loops = tile_to_blocks(op, product, size, tasks, neighbours)
-  local copy, copies
-  if size.packs then copy, copies = pack_slabs(op, product, size, loops, makers[product.right]) end
-
-  op:tile(shapes.tile_sizes(op, "reduction", {}))
-  if size.peels then tasks:peel({ along = "d" .. #tasks:loops() - 1 }) end
-  if copies then copies:peel() end
-  if loops.across then loops.across:peel() end
-  loops.down:peel()
-  op:vectorize()
-  for _, fill in ipairs(loops.down:find("linalg.fill")) do
-    kiln.try(fill.vectorize, fill)
-  end
-  if copy and product.streams then
-    local ones = {}
-    for i = 1, #copy[1]:loops() - 1 do
-      ones[i] = 1
-    end
-    copy:tile(ones)
-    copy:vectorize()
-  end
-  return blocks or tasks
+  compute_blocks(op, product, size, loops, makers[product.right])
+  return depth_tasks or tasks
 end
 
 return M

@@ -5,6 +5,8 @@ local kiln = require "kiln"
 local attention = require "kiln.attention"
 local contraction = require "kiln.contraction"
 local elementwise = require "kiln.elementwise"
+local fusion = require "kiln.fusion"
+local handles = require "kiln.handles"
 local reduction = require "kiln.reduction"
 
 local M = { graph = require "kiln.graph" }
@@ -14,19 +16,14 @@ local structured = match.structured()
 local reduces = match.reduction()
 local maps = structured & ~reduces -- Elementwise ops, stencils and strided copies.
 local multiplies = match.contraction() | match.convolution() | match.quantized_product()
-local composite =
-  match.any("linalg.softmax", "linalg.pack", "linalg.unpack", "tensor.concat", "tensor.pad")
 
----Calls `fn` on each op, the last first so that it can take its producers along, unless an earlier
----call has made something else of it.
+---Calls `fn` on each op, the last first so that it can take its producers along. Where an earlier
+---call has copied an op, that is on each copy that is still structured.
 ---@param ops kiln.Handle
 ---@param fn fun(op: kiln.Handle)
 ---@return string? # Why the last op that was refused was; it is left as it was.
 local function each_last_first(ops, fn)
-  local list, refusal = {}, nil
-  for i, op in ipairs(ops) do
-    list[i] = op
-  end
+  local list, refusal = handles.list(ops), nil
   for i = #list, 1, -1 do
     for _, op in ipairs(list[i]:filter(structured)) do
       local ok, reason = kiln.try(function()
@@ -66,9 +63,12 @@ local function schedule_attentions(func, target)
   for _, found in ipairs(attention.find(func, target)) do
     if reduction.chosen("online") ~= "online" then break end
     local ok, outcome = kiln.try(attention.schedule, found, target)
-    if ok then M.vectorize(outcome:find(structured), target) end
-    if not ok then kiln.remark("attention left in parts: " .. outcome.message, found.output) end
-    is_any = is_any or ok
+    if ok then
+      M.vectorize(outcome:find(structured), target)
+      is_any = true
+    else
+      kiln.remark("attention left in parts: " .. outcome.message, found.output)
+    end
   end
   return is_any
 end
@@ -96,12 +96,10 @@ end
 ---@return string? reason # Why an op stays scalar.
 function M.dispatch(func, target)
   if target.kind == "cuda" then return require("kiln.gpu").dispatch(func, target) end
-  for _, op in ipairs(func:find(composite)) do
-    kiln.try(function() op:decompose() end)
-  end
+  fusion.decompose(func)
   local strategy = schedule_attentions(func, target) and "attention" or nil
-  for _, op in ipairs(func:find(multiplies)) do
-    local is_free = #op == 1 and op:is(multiplies) and #op:parent("scf.forall") == 0
+  for op in handles.each(func:find(multiplies), multiplies) do
+    local is_free = #op:parent("scf.forall") == 0
     if is_free and schedule_product(op, target) then strategy = strategy or "contraction" end
   end
   local name, reason = reduction.schedule(func:find(reduces), target)

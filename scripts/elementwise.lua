@@ -1,9 +1,14 @@
 -- Strategies for ops without a reduction loop.
 local kiln = require "kiln"
 local fusion = require "kiln.fusion"
+local handles = require "kiln.handles"
 local shapes = require "kiln.shapes"
 
 local M = {}
+
+local STEP_VECTORS = 2 -- In one step of a loop.
+local SLOW_STEP_VECTORS = 4 -- The same for an op that `is_slow`.
+local LOOPLESS_VECTORS = 8 -- An op that fills no more gets no loop.
 
 local match = kiln.match
 local structured = match.structured()
@@ -15,14 +20,9 @@ M.is_slow =
 ---Vectorizes the ops in a loop, with whole tiles apart from partial ones.
 ---@param innermost kiln.Handle
 function M.peel_and_vectorize(innermost)
-  local ops = {}
-  for _, op in ipairs(innermost:find(structured)) do
-    ops[#ops + 1] = op
-  end
+  local ops = handles.list(innermost:find(structured))
   innermost:peel()
-  for _, op in ipairs(ops) do
-    kiln.try(function() op:vectorize() end)
-  end
+  handles.vectorize_each(ops)
 end
 
 ---What one vector step covers: a run of the result, or a square if an input lies across it. A slow
@@ -36,15 +36,16 @@ function M.block(op, target)
   local along, across = shapes.result_loop(op), shapes.streaming_loop(op)
   if not along then return {}, {} end
   if across and across.name ~= along.name then
-    local side = math.min(lanes, 16)
+    local side = math.min(lanes, shapes.WIDEST_SQUARE)
     return { [across.name] = side, [along.name] = side }, { across.name, along.name }
   end
-  if not op:is(M.is_slow) then return { [along.name] = 2 * lanes }, { along.name } end
-  local rows, written = along.bound and 4 * lanes // math.max(along.bound, lanes) or 0, op:maps()
-  local dims = written[#written].loops
+  if not op:is(M.is_slow) then return { [along.name] = STEP_VECTORS * lanes }, { along.name } end
+  local run, maps = SLOW_STEP_VECTORS * lanes, op:maps()
+  local rows = along.bound and run // math.max(along.bound, lanes) or 1
+  local dims = maps[#maps].loops
   local above = rows > 1 and dims[#dims] == along.name and dims[#dims - 1]
-  if above then return { [above] = rows, [along.name] = 4 * lanes }, { above, along.name } end
-  return { [along.name] = 4 * lanes }, { along.name }
+  if above then return { [above] = rows, [along.name] = run }, { above, along.name } end
+  return { [along.name] = run }, { along.name }
 end
 
 ---Runs an op and the producers that only it needs one vector block at a time.
@@ -52,7 +53,7 @@ end
 ---@param target kiln.Target
 ---@param tasks? kiln.Handle # A loop around the op, whose next trip's inputs are fetched meanwhile.
 function M.vectorize(op, target, tasks)
-  if shapes.fits(op, 8 * shapes.lanes(op, target)) then return op:vectorize() end
+  if shapes.fits(op, LOOPLESS_VECTORS * shapes.lanes(op, target)) then return op:vectorize() end
   local producers, block, inner = fusion.producers(op), M.block(op, target)
   local order = shapes.order_ending_in(op, inner)
   local loops = { op:tile(shapes.tile_sizes(op, "parallel", block), { order = order }) }

@@ -3,13 +3,35 @@ local kiln = require "kiln"
 
 local M = {}
 
-local elementwise = kiln.match.elementwise()
+local MOST_NEIGHBOURS = 32 -- That one op takes along, on each side.
 
----@param map { loops: (string|false)[], projection: boolean }
----@param loop_count integer
----@return boolean
-local function reads_each_element_once(map, loop_count)
-  return map.projection and #map.loops == loop_count
+local match = kiln.match
+local structured, elementwise = match.structured(), match.elementwise()
+local view = match.any("tensor.expand_shape", "tensor.collapse_shape", "tensor.cast")
+local composite =
+  match.any("linalg.softmax", "linalg.pack", "linalg.unpack", "tensor.concat", "tensor.pad")
+
+---Takes the elementwise ops other than fills.
+M.computes = elementwise & ~match.any("linalg.fill")
+---Takes the users of a tensor that may need more of it than a size.
+M.reads = ~match.any("tensor.dim")
+
+---Rewrites the softmaxes, pads and the like in a function as structured ops, which can be fused.
+---@param func kiln.Handle
+function M.decompose(func)
+  for _, op in ipairs(func:find(composite)) do
+    kiln.try(op.decompose, op)
+  end
+end
+
+---The ops that need elements of the results of `ops`, behind any reshapes; a `func.return` too.
+---@param ops kiln.Handle
+---@return kiln.Handle
+function M.readers(ops)
+  local users = ops:users(M.reads)
+  local views = users:filter(view)
+  users = users - (users:filter(structured) - ops:consumers() - ops) -- They need only a shape.
+  return #views == 0 and users or (users - views) + M.readers(views)
 end
 
 ---The producers that cost nothing extra inside the op's loops: fills, and elementwise ops whose
@@ -22,11 +44,12 @@ function M.producers(op, found)
   local inputs, loop_count = #op:inputs(), #op:loops()
   for i, map in ipairs(op:maps()) do
     local producer = op:producer(i)
-    if #found < 32 and #producer == 1 and producer:parent() == op:parent() then
+    local is_beside = #producer == 1 and producer:parent() == op:parent()
+    local is_read_once = i > inputs or map.projection and #map.loops == loop_count
+    if is_beside and #found < MOST_NEIGHBOURS then
       if producer:is("linalg.fill") then
         found[#found + 1] = producer
-      elseif producer:is(elementwise) and producer:users() == op and
-          (i > inputs or reads_each_element_once(map, loop_count)) then
+      elseif is_read_once and producer:is(elementwise) and producer:users() == op then
         found[#found + 1] = producer
         M.producers(producer, found)
       end
@@ -59,8 +82,24 @@ end
 function M.fuse(ops, ...)
   for _, loop in ipairs({ ... }) do
     for _, op in ipairs(ops) do
-      if #op > 0 then kiln.try(function() op:fuse_into(loop) end) end
+      if #op > 0 then kiln.try(op.fuse_into, op, loop) end
     end
+  end
+end
+
+---Moves those of `ops` that a loop needs into it. An op with several readers, as the input of a
+---softmax has, is computed once: the last goes first, and equal slices merge after each.
+---@param ops kiln.Handle
+---@param loop kiln.Handle
+function M.take_producers(ops, loop)
+  local function is_waiting(op) return ops:contains(op) end
+  while true do
+    local ready = loop:find(structured):producers(is_waiting)
+    if #ready == 0 then return end
+    local last = ready[#ready]
+    kiln.try(last.fuse_into, last, loop)
+    ops = ops - last
+    loop:cse()
   end
 end
 
@@ -75,13 +114,13 @@ function M.fuse_consumers(loop, wanted)
     for _, consumer in ipairs(loop:users(wanted)) do
       local producers = M.producers(consumer)
       local is_beside = consumer:parent() == loop:parent()
-      if is_beside and kiln.try(function() consumer:fuse_into(loop) end) then
+      if is_beside and kiln.try(consumer.fuse_into, consumer, loop) then
         fused[#fused + 1] = consumer
         M.fuse(producers, loop)
         break
       end
     end
-  until #fused == before or #fused >= 32
+  until #fused == before or #fused >= MOST_NEIGHBOURS
   return fused
 end
 

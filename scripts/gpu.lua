@@ -2,19 +2,20 @@
 -- reductions go first and take their neighbours along; the elementwise ops that are left follow.
 -- All else takes the fallback, which keeps its order and is parallel where that is proved.
 local kiln = require "kiln"
-local bodies = require "kiln.gpu.bodies"
 local contraction = require "kiln.gpu.contraction"
 local elementwise = require "kiln.gpu.elementwise"
+local fusion = require "kiln.fusion"
+local handles = require "kiln.handles"
 local reduction = require "kiln.gpu.reduction"
 local shapes = require "kiln.shapes"
 local threads = require "kiln.gpu.threads"
 
 local M = {}
 
+local QUICK_ON_ONE_THREAD = 1024 -- Points that are not worth a word in the listing.
+
 local match = kiln.match
 local multiplies = match.contraction() | match.convolution()
-local composite =
-  match.any("linalg.softmax", "linalg.pack", "linalg.unpack", "tensor.concat", "tensor.pad")
 local sequential = match.any("scf.for", "scf.while")
 local any_loop = sequential | "scf.forall"
 -- In a loop that the program came with, a launch or a barrier would cost more than such an op does.
@@ -51,7 +52,7 @@ end
 local function schedule_products(work)
   for _, op in ipairs(work.func:find(multiplies & free & work.among)) do
     local ok, name = kiln.try(contraction.schedule, op, work.target)
-    work.strategy = work.strategy or ok and "contraction." .. name or nil
+    if ok then work.strategy = work.strategy or "contraction." .. name end
   end
 end
 
@@ -64,7 +65,7 @@ local function schedule_reductions(work)
   local op, done, taken, refusal = written[1], written - written, nil, nil
   while op do
     local is_written = written:contains(op)
-    local is_alone = #threads.parallel_loops(op) == 0 and not shapes.fits(op, 1024)
+    local is_alone = #threads.parallel_loops(op) == 0 and not shapes.fits(op, QUICK_ON_ONE_THREAD)
     local name, why = reduction.schedule(op, work.target, is_written)
     if not name then
       work.reason = work.reason or why
@@ -85,14 +86,13 @@ end
 
 ---@param work kiln.GpuWork
 local function schedule_the_rest(work)
-  for _, op in ipairs(bodies.last_first(work.func:find(threads.waiting & work.among & ~tiny))) do
-    if #op == 1 and op:is(threads.waiting) then
-      local is_own = #op:parent(any_loop) == 0 and not threads.reduces(op)
-      local strategy = is_own and elementwise.schedule or threads.spread
-      local ok, result = kiln.try(strategy, op, work.target)
-      if ok and is_own then work.strategy = work.strategy or result end
-      if not ok then work.reason = work.reason or result.message end
-    end
+  local rest = work.func:find(threads.waiting & work.among & ~tiny)
+  for op in handles.last_first(rest, threads.waiting) do
+    local is_own = #op:parent(any_loop) == 0 and not threads.reduces(op)
+    local strategy = is_own and elementwise.schedule or threads.spread
+    local ok, result = kiln.try(strategy, op, work.target)
+    if ok and is_own then work.strategy = work.strategy or result end
+    if not ok then work.reason = work.reason or result.message end
   end
 end
 
@@ -116,9 +116,7 @@ end
 ---@return string strategy # That of the most important op, or `"fallback"`.
 ---@return string? reason # Why something runs one step after another.
 function M.dispatch(func, target)
-  for _, op in ipairs(func:find(composite)) do
-    kiln.try(op.decompose, op)
-  end
+  fusion.decompose(func)
   local work = { func = func, target = target, among = match.structured() }
   local has_loops, reason = parallelize_loops(func)
   schedule_products(work)

@@ -59,7 +59,7 @@ end
 return function(func, target, options)
   options = options or {}
   local pieces = func:find(composite)
-  if #pieces > 0 then kiln.try(function() pieces:decompose() end) end
+  if #pieces > 0 then kiln.try(pieces.decompose, pieces) end
   func:canonicalize()
   func:cse()
   -- An argmax counts its own positions, rather than read them from an iota.

@@ -8,36 +8,11 @@ local tasks = require "kiln.reduction.tasks"
 
 local M = {}
 
+-- The shortest blocks: in vectors where the data lies along the axis, and else in rows.
+local FEWEST_VECTORS, FEWEST_ROWS = 32, 8
+
 local match = kiln.match
-local structured, dependent_sum = match.structured(), match.dependent_sum()
-local view = match.any("tensor.expand_shape", "tensor.collapse_shape", "tensor.cast")
-local reads = ~match.any("tensor.dim")
-
----The ops that need elements of the results of `ops`, behind any reshapes; a `func.return` too.
----@param ops kiln.Handle
----@return kiln.Handle
-function M.readers(ops)
-  local users = ops:users(reads)
-  local views = users:filter(view)
-  users = users - (users:filter(structured) - ops:consumers() - ops) -- They need only a shape.
-  return #views == 0 and users or (users - views) + M.readers(views)
-end
-
----Moves those of `ops` that a loop needs into it. An op with several readers, as the input of a
----softmax has, is computed once: the last goes first, and equal slices merge after each.
----@param ops kiln.Handle
----@param loop kiln.Handle
-function M.take_producers(ops, loop)
-  local function is_waiting(op) return ops:contains(op) end
-  while true do
-    local ready = loop:find(structured):producers(is_waiting)
-    if #ready == 0 then return end
-    local last = ready[#ready]
-    kiln.try(last.fuse_into, last, loop)
-    ops = ops - last
-    loop:cse()
-  end
-end
+local dependent_sum = match.dependent_sum()
 
 ---What `kiln.match.dependent_sum` captures at the last sum that depends on a reduction.
 ---@param first kiln.Handle
@@ -71,18 +46,17 @@ end
 ---@return boolean
 function M.pays(first, target)
   local along = layout.along(first)
-  local bytes = along and along.bound and along.bound * first:inits()[1]:type().bytes or 0
-  if target.exact or bytes <= target.l2_bytes or tasks.needs_blocks(first, target) then
-    return false
-  end
+  local length = along and along.bound or 0
+  local bytes = length * first:inits()[1]:type().bytes
+  if target.exact or bytes <= target.l2_bytes then return false end
+  if tasks.needs_blocks(first, target) then return false end
   local parts = chain_from(first)
-  if not parts or first:combiners()[1].kind == "add" and bytes <= target.l3_bytes then
-    return false
-  end
-  local elements = (parts.ops - parts.sums - first):filter(
-    function(op) return shapes.points(op) >= shapes.points(first) end
-  )
-  return #(M.readers(elements) - parts.ops) == 0
+  if not parts then return false end
+  local is_variance = first:combiners()[1].kind == "add"
+  if is_variance and bytes <= target.l3_bytes then return false end
+  local function is_on_elements(op) return shapes.points(op) >= shapes.points(first) end
+  local between = (parts.ops - parts.sums - first):filter(is_on_elements)
+  return #(fusion.readers(between) - parts.ops) == 0
 end
 
 ---How many steps along the axis read up to half of the L1 cache. Rows get long runs in any case.
@@ -90,11 +64,11 @@ end
 ---@param target kiln.Target
 ---@return integer
 local function block_size(first, target)
-  local axis, lanes = layout.reductions(first)[1], shapes.lanes(first, target)
-  local step_bytes = math.max(shapes.points(first) / math.max(shapes.extent(axis), 1), 1)
-    * (target.vector_bytes // lanes)
-  local along = layout.along(first)
-  local steps = along and along.name == axis.name and 32 * lanes or 8
+  local axis, along = layout.reductions(first)[1], layout.along(first)
+  local step_elements = math.max(shapes.points(first) / math.max(shapes.extent(axis), 1), 1)
+  local step_bytes = step_elements * shapes.lane_bytes(first, target)
+  local is_along = along and along.name == axis.name
+  local steps = is_along and FEWEST_VECTORS * shapes.lanes(first, target) or FEWEST_ROWS
   while 2 * steps * step_bytes <= target.l1_bytes / 2 do
     steps = 2 * steps
   end
@@ -113,8 +87,8 @@ function M.schedule(first, target)
   local blocks = parts.root:reduce_online(block_size(first, target))
   local function is_in_blocks(op) return op:parent() == blocks end
   for _, input in ipairs(first:producers(match.elementwise())) do
-    if input:users(reads):is(is_in_blocks) then
-      M.take_producers(input:union(table.unpack(fusion.producers(input))), blocks)
+    if input:users(fusion.reads):is(is_in_blocks) then
+      fusion.take_producers(input:union(table.unpack(fusion.producers(input))), blocks)
     end
   end
   return first + parts.sums

@@ -2,6 +2,7 @@
 -- tasks for threads unless the op is in one already, and makes vector code; or it refuses.
 local kiln = require "kiln"
 local chain = require "kiln.reduction.chain"
+local handles = require "kiln.handles"
 local layout = require "kiln.reduction.layout"
 local online = require "kiln.online"
 local shapes = require "kiln.shapes"
@@ -15,6 +16,8 @@ M.strategies = {
   "sequential", "lanes", "rows", "columns", "transposed", "split_k",
   "tree", "compensated", "widened", "two_pass", "online",
 }
+
+local COMPENSATED_FAN_IN = 256
 
 local reduces = kiln.match.structured() & ~kiln.match.elementwise()
 
@@ -81,7 +84,7 @@ end
 function M.compensated(op, target)
   op:compensate()
   tasks.by_either(op, target)
-  vectors.tree(op, target, 256)
+  vectors.tree(op, target, COMPENSATED_FAN_IN)
 end
 
 ---Sums and products in the next wider float.
@@ -131,14 +134,15 @@ end
 ---@param strategies? string[] # Those of another target.
 ---@return string # The value of the parameter `reduction`.
 function M.chosen(own, strategies)
+  strategies = strategies or M.strategies
   local choices, is_strategy = { own }, {}
-  for _, name in ipairs(strategies or M.strategies) do
+  for _, name in ipairs(strategies) do
     is_strategy[name] = true
     if name ~= own then choices[#choices + 1] = name end
   end
   local name = kiln.param("reduction", choices)
   if is_strategy[name] then return name end
-  local known = table.concat(strategies or M.strategies, ", ")
+  local known = table.concat(strategies, ", ")
   return kiln.refuse(("there is no reduction strategy `%s`; there are %s"):format(name, known))
 end
 
@@ -164,20 +168,21 @@ end
 ---@return string? reason # Why an op stays scalar.
 function M.schedule(ops, target)
   local chains, taken, refusal, reason = ops - ops, nil, nil, nil
-  for _, op in ipairs(ops) do
-    if #op == 1 and op:is(reduces) then
-      local around = op:parent("scf.forall")
-      if #around == 1 and not chains:contains(around) then
-        chains = chains + around
-        chain.tighten(around)
-      end
-      local own = M.pick(op, target)
-      local name = M.chosen(own)
-      local ok, why = true, nil
-      if name ~= own then ok, why = kiln.try(M[name], op, target) end
-      if name == own or not ok then reason = apply_own(own, op, target) or reason end
-      taken = taken or ok and name or nil
-      refusal = refusal or not ok and ("`%s` does not apply: %s"):format(name, why.message) or nil
+  for op in handles.each(ops, reduces) do
+    local around = op:parent("scf.forall")
+    if #around == 1 and not chains:contains(around) then
+      chains = chains + around
+      chain.tighten(around)
+    end
+    local own = M.pick(op, target)
+    local name = M.chosen(own)
+    local ok, why = true, nil
+    if name ~= own then ok, why = kiln.try(M[name], op, target) end
+    if name == own or not ok then reason = apply_own(own, op, target) or reason end
+    if ok then
+      taken = taken or name
+    else
+      refusal = refusal or ("`%s` does not apply: %s"):format(name, why.message)
     end
   end
   if refusal and not taken then kiln.refuse("the reduction strategy " .. refusal, ops) end

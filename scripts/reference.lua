@@ -5,7 +5,8 @@ local kiln = require "kiln"
 
 local M = {}
 
-local ROWS, ROWS_IN_TASK, LANES = 8, 256, 16
+local ROWS, LANES = 8, 16 -- Of a block.
+local ROWS_IN_TASK, BLOCKS_IN_RUN = 256, 256 -- The second is for an op without a reduction.
 
 ---Changes nothing, so that the program is partitioned as it is written.
 function M.graph() end
@@ -14,7 +15,8 @@ function M.graph() end
 ---@param op kiln.Handle
 ---@return string? columns, string? rows
 local function block_loops(op)
-  local columns, rows = op:maps()[#op:inputs() + 1].contiguous, nil
+  local written = op:maps()[#op:inputs() + 1]
+  local columns, rows = written and written.contiguous, nil
   for _, loop in ipairs(op:loops()) do
     if loop.kind == "parallel" and loop.name ~= columns and loop.size ~= 1 then rows = loop.name end
   end
@@ -30,7 +32,7 @@ local function pack_shared_inputs(op, panel, columns, rows)
   for i = 1, #op:inputs() do
     local uses = op:maps()[i].uses
     if uses[columns] and not uses[rows] then
-      kiln.try(function() op:pack_operand(i, { at = panel, order = { columns } }) end)
+      kiln.try(op.pack_operand, op, i, { at = panel, order = { columns } })
     end
   end
 end
@@ -41,12 +43,15 @@ local function in_blocks(op)
   if not columns then return end
   local tasks, block, steps = {}, {}, {}
   for _, loop in ipairs(op:loops()) do
-    (loop.kind == "parallel" and tasks or steps)[loop.name] = 1
+    local sizes = loop.kind == "parallel" and tasks or steps
+    sizes[loop.name] = 1
   end
   local reduces = next(steps) ~= nil
-  tasks[columns], block[columns] = reduces and LANES or 256 * LANES, LANES
+  tasks[columns] = reduces and LANES or BLOCKS_IN_RUN * LANES
+  block[columns] = LANES
   if rows then
-    tasks[rows], block[rows] = ROWS_IN_TASK, reduces and math.max(ROWS // #op:inits(), 1) or 1
+    tasks[rows] = ROWS_IN_TASK
+    block[rows] = reduces and math.max(ROWS // #op:inits(), 1) or 1
   end
   local panel = op:tile(tasks, { parallel = true })
   op:tile(block)
@@ -62,7 +67,7 @@ function M.dispatch(func)
     op:decompose()
   end
   for _, op in ipairs(func:find(kiln.match.structured())) do
-    if op:parent() == func then kiln.try(function() in_blocks(op) end) end
+    if op:parent() == func then kiln.try(in_blocks, op) end
   end
   return "reference"
 end

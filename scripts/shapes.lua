@@ -7,6 +7,11 @@ local elementwise = kiln.match.elementwise()
 
 ---What a dynamic extent is taken to be, where only its order of magnitude matters.
 M.TYPICAL_EXTENT = 1024
+---The most elements on a side of a square that is transposed in registers.
+M.WIDEST_SQUARE = 16
+
+local SHORT_WINDOW = 16 -- A window of fewer elements is no stream of data.
+local HUGE = 1 << 40 -- More than any count that matters, and far from overflow.
 
 ---@alias kiln.NamedSizes table<string, integer>
 ---@alias kiln.LoopInfo { name: string, kind: string, size: integer?, bound: integer? }
@@ -18,15 +23,44 @@ function M.extent(loop)
   return loop.bound or M.TYPICAL_EXTENT
 end
 
+---The product of the loops' extents. It is a float, since it may overflow an integer.
+---@param loops kiln.LoopInfo[]
+---@return number
+function M.trips(loops)
+  local trips = 1.0
+  for _, loop in ipairs(loops) do
+    trips = trips * M.extent(loop)
+  end
+  return trips
+end
+
+---Whether all the loops have a known bound.
+---@param loops kiln.LoopInfo[]
+---@return boolean
+function M.are_bounded(loops)
+  for _, loop in ipairs(loops) do
+    if not loop.bound then return false end
+  end
+  return true
+end
+
+---The op's loops of one kind.
+---@param op kiln.Handle
+---@param kind "parallel"|"reduction"
+---@return kiln.LoopInfo[]
+function M.loops(op, kind)
+  local found = {}
+  for _, loop in ipairs(op:loops()) do
+    if loop.kind == kind then found[#found + 1] = loop end
+  end
+  return found
+end
+
 ---The number of points in an op's iteration space.
 ---@param op kiln.Handle
 ---@return number
 function M.points(op)
-  local points = 1.0
-  for _, loop in ipairs(op:loops()) do
-    points = points * M.extent(loop)
-  end
-  return points
+  return M.trips(op:loops())
 end
 
 ---Whether an op is known to have at most `limit` points.
@@ -34,10 +68,8 @@ end
 ---@param limit integer
 ---@return boolean
 function M.fits(op, limit)
-  for _, loop in ipairs(op:loops()) do
-    if not loop.bound then return false end
-  end
-  return M.points(op) <= limit
+  local loops = op:loops()
+  return M.are_bounded(loops) and M.trips(loops) <= limit
 end
 
 ---How many of the op's widest elements fill one vector register.
@@ -54,11 +86,31 @@ function M.lanes(op, target)
   return math.max(target.vector_bytes // bytes, 1)
 end
 
----The loop along which the op's first result lies in memory.
+---The bytes of the op's widest element, as a vector holds it.
+---@param op kiln.Handle
+---@param target kiln.Target
+---@return integer
+function M.lane_bytes(op, target)
+  return target.vector_bytes // M.lanes(op, target)
+end
+
+---How many of the op's inputs have as many dimensions as it has loops, unlike a broadcast.
+---@param op kiln.Handle
+---@return integer
+function M.full_inputs(op)
+  local count, maps = 0, op:maps()
+  for i = 1, #op:inputs() do
+    if #maps[i].loops >= #op:loops() then count = count + 1 end
+  end
+  return count
+end
+
+---The loop along which the op's first result lies in memory. An op that only checks has no result.
 ---@param op kiln.Handle
 ---@return kiln.LoopInfo?
 function M.result_loop(op)
-  local name = op:maps()[#op:inputs() + 1].contiguous
+  local written = op:maps()[#op:inputs() + 1]
+  local name = written and written.contiguous
   return name and op:loops()[name]
 end
 
@@ -81,7 +133,8 @@ function M.streaming_loop(op)
   if not result then return loop end
   local only_indexes = not best.uses[result.name]
     and (op:is(elementwise) or #op:find("tensor.extract") > 0)
-  local is_window = not best.projection and loop.kind == "reduction" and M.extent(loop) < 16
+  local is_window = not best.projection and loop.kind == "reduction"
+    and M.extent(loop) < SHORT_WINDOW
   return (only_indexes or is_window) and result or loop
 end
 
@@ -113,6 +166,13 @@ function M.order_ending_in(op, last)
     if not is_last[loop.name] then order[#order + 1] = loop.name end
   end
   return table.move(last, 1, #last, #order + 1, order)
+end
+
+---@param a number
+---@param b number
+---@return integer
+function M.ceil_div(a, b)
+  return math.ceil(math.min(a / b, HUGE))
 end
 
 ---@param n integer

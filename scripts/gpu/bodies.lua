@@ -1,7 +1,8 @@
 -- Shapes a dispatch's ops before they are given to threads. A temporary costs a trip to memory or
 -- a barrier, so most producers are better off in the bodies of their readers, even twice.
 local kiln = require "kiln"
-local online = require "kiln.online"
+local fusion = require "kiln.fusion"
+local handles = require "kiln.handles"
 local shapes = require "kiln.shapes"
 local threads = require "kiln.gpu.threads"
 
@@ -9,7 +10,6 @@ local M = {}
 
 local match = kiln.match
 local structured, elementwise = match.structured(), match.elementwise()
-local computes = elementwise & ~match.any("linalg.fill")
 local costly = match.contains(function(op) return op:name():find("^math%.") ~= nil end)
 local slice = match.any("tensor.extract_slice", "tensor.insert_slice")
 
@@ -17,37 +17,23 @@ local slice = match.any("tensor.extract_slice", "tensor.insert_slice")
 ---@param op kiln.Handle
 ---@return boolean
 local function is_cheap(op)
-  local streams, maps = 0, op:maps()
-  for i = 1, #op:inputs() do
-    if #maps[i].loops >= #op:loops() then streams = streams + 1 end
-  end
-  return streams <= 1 and not op:is(costly)
-end
-
----@param ops kiln.Handle
----@return kiln.Handle[]
-function M.last_first(ops)
-  local list = {}
-  for _, op in ipairs(ops) do
-    table.insert(list, 1, op)
-  end
-  return list
+  return shapes.full_inputs(op) <= 1 and not op:is(costly)
 end
 
 ---Merges producers into the bodies of the ops that read each of their elements once.
 ---@param ops kiln.Handle
 ---@param keeps fun(producer: kiln.Handle): boolean # Whether to leave one that several ops read.
 function M.merge_producers(ops, keeps)
-  for _, op in ipairs(M.last_first(ops)) do
+  for op in handles.last_first(ops, structured) do
     local function is_wanted(producer)
-      local readers = online.readers(producer)
+      local readers = fusion.readers(producer)
       if producer:parent() ~= op:parent() or not readers:is(threads.waiting) then return false end
       if producer:is(match.copy()) then return true end
       return shapes.points(producer) >= shapes.points(op)
         and (#readers == 1 or is_cheap(producer) or not keeps(producer))
     end
-    if #op == 1 and op:is(structured) and #op:producers(elementwise) > 0 then
-      kiln.try(op.fuse_elementwise, op, { only = computes & is_wanted })
+    if #op:producers(elementwise) > 0 then
+      kiln.try(op.fuse_elementwise, op, { only = fusion.computes & is_wanted })
     end
   end
 end
@@ -57,23 +43,33 @@ end
 ---@param op kiln.Handle
 ---@param ... string[]
 function M.flatten(op, ...)
-  local is_whole = #op:parent(match.any("func.func")):find(slice) == 0
+  local is_whole = #op:parent("func.func"):find(slice) == 0
   if is_whole then kiln.try(op.collapse_loops, op, ...) end
 end
 
----The most bytes that the results of a loop's ops take, as far as they stay inside it.
----@param loop kiln.Handle
+---The most elements that an op writes through one of its maps.
+---@param op kiln.Handle
+---@param dims (string|false)[] # The map's loops.
 ---@return number
-function M.temporary_bytes(loop)
+local function most_elements(op, dims)
+  local count, loops = 1.0, op:loops()
+  for _, name in ipairs(dims) do
+    if name then count = count * math.max(loops[name].bound or math.huge, 1) end
+  end
+  return count
+end
+
+---The most bytes that the results of some ops in a parallel loop take, of those that stay in it.
+---@param ops kiln.Handle
+---@return number
+function M.temporary_bytes(ops)
   local bytes = 0.0
-  for _, op in ipairs(loop:find(structured & ~match.any("linalg.fill"))) do
-    local maps, loops = op:maps(), op:loops()
+  for _, op in ipairs(ops) do
     for i, result in ipairs(op:results()) do
-      local size = #result:users("tensor.parallel_insert_slice") == 0 and result:type().bytes or 0
-      for _, name in ipairs(size > 0 and maps[#op:inputs() + i].loops or {}) do
-        size = size * (name and math.max(loops[name].bound or math.huge, 1.0) or 1)
+      if #result:users("tensor.parallel_insert_slice") == 0 then
+        local written = op:maps()[#op:inputs() + i]
+        bytes = bytes + most_elements(op, written.loops) * result:type().bytes
       end
-      bytes = bytes + size
     end
   end
   return bytes

@@ -5,6 +5,7 @@ local kiln = require "kiln"
 local epilogue = require "kiln.gpu.epilogue"
 local fusion = require "kiln.fusion"
 local groups = require "kiln.gpu.groups"
+local patches = require "kiln.gpu.patches"
 local shapes = require "kiln.shapes"
 local tiles = require "kiln.gpu.tiles"
 
@@ -15,8 +16,8 @@ local PADDING = 8
 
 local match = kiln.match
 local elementwise = match.elementwise()
-local cheap = elementwise & (match.copy() | match.body("arith.extf") | match.body("arith.truncf") |
-  match.body("arith.extsi") | match.body("arith.extui") | match.body("arith.sitofp"))
+local cast = match.any("arith.extf", "arith.truncf", "arith.extsi", "arith.extui", "arith.sitofp")
+local cheap = elementwise & (match.copy() | match.body(cast))
 
 ---@param op kiln.Handle
 ---@param names string[]
@@ -43,6 +44,7 @@ function M.roles(op)
   for _, loop in ipairs(op:loops()) do
     if loop.kind == "reduction" and (loop.size ~= 1 or not depth) then depth = loop end
   end
+  -- The columns are whichever of the two comes later in the result.
   for _, name in ipairs(op:maps()[3].loops) do
     if name == rows.name then break end
     if name == columns.name then
@@ -50,55 +52,7 @@ function M.roles(op)
       break
     end
   end
-  return { rows = rows, columns = columns, depth = depth, right = right }
-end
-
----Makes one loop of those with which an op walks some neighbouring dimensions of an operand.
----@param op kiln.Handle
----@param operand integer
----@param first integer
----@param count integer
-local function collapse_along(op, operand, first, count)
-  local loops = table.move(op:maps()[operand].loops, first, first + count - 1, 1, {})
-  for _, name in ipairs(loops) do
-    if not name then return end
-  end
-  if count > 1 then kiln.try(op.collapse_loops, op, loops) end
-end
-
----@param op kiln.Handle
----@param operand integer
----@param role string
----@return integer # The operand's dimension along the loop of that role.
-local function dimension_of(op, operand, role)
-  local dim = 1
-  while op:maps()[operand].loops[dim] ~= op:loops()[role].name do
-    dim = dim + 1
-  end
-  return dim
-end
-
----Makes a contraction of a convolution. The op that gathers its patches, the one that makes its
----init and those that follow it get its shapes, so that they can share its loops.
----@param op kiln.Handle
----@return kiln.Handle # The first of those.
-local function gather_patches(op)
-  local image, rank = 3 - op:convolution().filter, #op:maps()[3].loops
-  local patches = op:im2col()
-  collapse_along(patches, 1, dimension_of(op, image, "k"),
-    #patches:loops() - #op:maps()[image].loops + 1)
-  local first, count = dimension_of(op, 3, "m"), rank - #op:maps()[3].loops + 1
-  local init = op:producer(3):filter(elementwise)
-  if #init == 1 and #init:loops() == rank then collapse_along(init, #init:maps(), first, count) end
-  for _, consumer in ipairs(op:consumers(elementwise)) do
-    for i, map in ipairs(consumer:maps()) do
-      if #map.loops == rank and consumer:producer(i) == op then
-        collapse_along(consumer, i, first, count)
-        break
-      end
-    end
-  end
-  return patches
+  return { rows = rows, columns = columns, depth = depth, left = 3 - right, right = right }
 end
 
 ---Fuses those producers of which a trip then computes at most `limit` elements. Behind a reshape,
@@ -110,7 +64,7 @@ local function fuse_if_small(producers, loop, limit)
   for _, producer in ipairs(producers) do
     kiln.try(function()
       producer:fuse_into(loop)
-      for _, copy in ipairs(producer - (producer - loop:find())) do
+      for _, copy in ipairs(producer:filter(function(it) return loop:contains(it) end)) do
         if not shapes.fits(copy, limit) then kiln.refuse("too much of it would be computed") end
       end
     end)
@@ -234,7 +188,8 @@ end
 ---@param factors kiln.Handle[]
 ---@param target kiln.Target
 local function schedule_with(op, product, tile, factors, target)
-  local blocks = (tile.splits > 1 and distribute_parts or distribute)(op, product, tile, target)
+  local share_out = tile.splits > 1 and distribute_parts or distribute
+  local blocks = share_out(op, product, tile, target)
   local slabs = cut_into_slabs(op, product, tile, factors)
   local multiply = tile.on_tensor_cores and multiply_on_tensor_cores or multiply_on_threads
   multiply(op, product, tile, target)
@@ -250,7 +205,7 @@ function M.schedule(op, target)
   if op:is(match.pooling()) then kiln.refuse("a pooling multiplies nothing", op) end
   -- An argument is never written. This way each block copies its own part of one.
   if #op:producer(3) == 0 then op:pack_operand(3) end
-  local factors = op:is(match.contraction()) and cheap_producers(op) or { gather_patches(op) }
+  local factors = op:is(match.contraction()) and cheap_producers(op) or { patches.gather(op) }
   if #op:contraction().k > 1 and #factors == 0 then
     kiln.try(op.collapse_loops, op, op:contraction().k)
   end

@@ -2,10 +2,16 @@
 local kiln = require "kiln"
 local bodies = require "kiln.gpu.bodies"
 local fusion = require "kiln.fusion"
+local groups = require "kiln.gpu.groups"
 local shapes = require "kiln.shapes"
 local threads = require "kiln.gpu.threads"
 
 local M = {}
+
+local SHORTEST_SIDE = 8 -- With a shorter one, an op is not worth treating as a transpose.
+local WIDEST_SQUARE = 4 -- That a thread transposes in registers.
+local WARP_WIDTH, WARP_HEIGHT = 8, 4 -- In such squares.
+local BANK_BYTES = 4
 
 ---The loop along which a large input lies, if that is not the result's.
 ---@param op kiln.Handle
@@ -15,7 +21,8 @@ local function loop_across(op, along)
   local maps, loops = op:maps(), op:loops()
   for i = 1, #op:inputs() do
     local name = maps[i].projection and maps[i].uses[along.name] and maps[i].contiguous
-    if name and name ~= along.name and shapes.extent(loops[name]) >= 8 then return loops[name] end
+    local is_across = name and name ~= along.name
+    if is_across and shapes.extent(loops[name]) >= SHORTEST_SIDE then return loops[name] end
   end
   return nil
 end
@@ -28,9 +35,10 @@ end
 ---@param target kiln.Target
 local function in_registers(op, along, across, target)
   local producers = fusion.producers(op)
-  local wide = math.min(threads.lanes(op, along, target), 4)
-  local tall = math.min(threads.lanes(op, across, target), 4)
-  local warps = assert(threads.tile(op, { [along.name] = 8 * wide, [across.name] = 4 * tall }))
+  local wide = math.min(threads.lanes(op, along, target), WIDEST_SQUARE)
+  local tall = math.min(threads.lanes(op, across, target), WIDEST_SQUARE)
+  local tile = { [along.name] = WARP_WIDTH * wide, [across.name] = WARP_HEIGHT * tall }
+  local warps = assert(threads.tile(op, tile))
   local team = assert(threads.tile(op, { [along.name] = wide, [across.name] = tall }))
   warps:map("warps")
   team:map("threads")
@@ -45,7 +53,7 @@ end
 ---@param across kiln.LoopInfo
 ---@param target kiln.Target
 local function in_shared_memory(op, along, across, target)
-  local producers, side, room = fusion.producers(op), target.warp_size, target.shared_bytes // 4
+  local producers, side, room = fusion.producers(op), target.warp_size, groups.budget(target)
   local blocks = assert(threads.tile(op, { [along.name] = side, [across.name] = side }))
   blocks:map("blocks", { threads = threads.BLOCK })
   for i, map in ipairs(op:maps()) do
@@ -53,7 +61,7 @@ local function in_shared_memory(op, along, across, target)
       local bytes = op:inputs()[i]:type().bytes
       room = room - side * side * bytes
       if room < 0 then kiln.refuse("its inputs do not fit in shared memory", op) end
-      op:promote(i, { padding = math.max(4 // bytes, 1) })
+      op:promote(i, { padding = math.max(BANK_BYTES // bytes, 1) })
     end
   end
   local team = assert(threads.tile(op, { [across.name] = side * side // threads.BLOCK }))
@@ -80,10 +88,10 @@ function M.schedule(op, target)
     bodies.flatten(op)
     along = shapes.result_loop(op)
   end
-  local across = along and shapes.extent(along) >= 8 and loop_across(op, along)
+  local across = along and shapes.extent(along) >= SHORTEST_SIDE and loop_across(op, along)
   if along and across and #threads.parallel_loops(op) == #op:loops() then
-    local is_shared = not (is_aligned(op, along, target) and is_aligned(op, across, target))
-      and kiln.try(in_shared_memory, op, along, across, target)
+    local is_ragged = not (is_aligned(op, along, target) and is_aligned(op, across, target))
+    local is_shared = is_ragged and kiln.try(in_shared_memory, op, along, across, target)
     if not is_shared then in_registers(op, along, across, target) end
     return "elementwise.transpose"
   end

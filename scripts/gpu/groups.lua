@@ -1,13 +1,23 @@
 -- Schedules the ops that a warp or a block has been given: each is shared out among its threads.
 local kiln = require "kiln"
-local bodies = require "kiln.gpu.bodies"
+local handles = require "kiln.handles"
 local layout = require "kiln.reduction.layout"
 local shapes = require "kiln.shapes"
 local threads = require "kiln.gpu.threads"
 
 local M = {}
 
+local LOADS_IN_FLIGHT, WIDE_LOADS_IN_FLIGHT = 8, 4 -- By which a thread's loop is unrolled.
+local FEWEST_ROWS = 4 -- That are worth a thread's partial result for a column.
+
 local leaves = kiln.match.any("tensor.parallel_insert_slice", "func.return")
+
+---The shared memory that a block may fill, and still leave room for other blocks.
+---@param target kiln.Target
+---@return integer
+function M.budget(target)
+  return target.shared_bytes // 4
+end
 
 ---The parallel loop along which a reduction's data lies, if that is too long for one thread.
 ---@param op kiln.Handle
@@ -52,7 +62,7 @@ local function along_rows(op, target, count, run)
   for _, result in ipairs(op:results()) do
     bytes = bytes + threads.results(op) * result:type().bytes
   end
-  while count > target.warp_size and count * bytes > target.shared_bytes / 8 do
+  while count > target.warp_size and count * bytes > M.budget(target) / 2 do
     count = count // 2
   end
   run = run or own_run
@@ -66,7 +76,9 @@ local function along_rows(op, target, count, run)
   init:fuse_into(team)
   chunks:peel()
   threads.compute_all(team)
-  if is_light and shapes.extent(loop) > count * run then chunks[1]:unroll(run == 1 and 8 or 4) end
+  if is_light and shapes.extent(loop) > count * run then
+    chunks[1]:unroll(run == 1 and LOADS_IN_FLIGHT or WIDE_LOADS_IN_FLIGHT)
+  end
 end
 
 ---Makes one parallel loop over the blocks of a split and the tiles of its results.
@@ -96,7 +108,7 @@ local function down_columns(op, target, count, run)
   local across, loop = assert(M.columns(op)), layout.longest(op)
   run = run or threads.run(op, across, target)
   local busy = math.ceil(threads.results(op) / run)
-  local parts = math.min(count // math.max(busy, 1), shapes.extent(loop) // 4)
+  local parts = math.min(count // math.max(busy, 1), shapes.extent(loop) // FEWEST_ROWS)
   if parts < 2 then kiln.refuse("its results alone keep the threads busy", op) end
   local team = M.split(op, loop.name, parts, 1, { [across.name] = run })
   threads.map(team)
@@ -138,11 +150,9 @@ function M.finish(loop, target, count)
     local is_long = not layout.is_within(op, threads.UNROLLED)
     if is_long and layout.may_reorder(op, target) then kiln.try(M.reduce, op, target, count) end
   end
-  for _, op in ipairs(bodies.last_first(loop:find(threads.waiting))) do
-    if #op == 1 and op:is(threads.waiting) then
-      share_reciprocal(op)
-      kiln.try(threads.spread, op, target)
-    end
+  for op in handles.last_first(loop:find(threads.waiting), threads.waiting) do
+    share_reciprocal(op)
+    kiln.try(threads.spread, op, target)
   end
 end
 

@@ -6,7 +6,6 @@ local bodies = require "kiln.gpu.bodies"
 local fusion = require "kiln.fusion"
 local groups = require "kiln.gpu.groups"
 local layout = require "kiln.reduction.layout"
-local online = require "kiln.online"
 local reduction = require "kiln.reduction"
 local shapes = require "kiln.shapes"
 local tasks = require "kiln.reduction.tasks"
@@ -17,17 +16,30 @@ local M = {}
 ---The functions of this module that `--param=reduction=NAME` can name.
 M.strategies = { "thread", "warp", "block", "split_k" }
 
+local THREAD_ROOM = 512 -- Bytes of temporaries that a thread's registers can hold.
+local LARGEST_FOLLOWER = 4 -- How many times an op's points a neighbour in its group may have.
+
+local WARPS_PER_BLOCK = 4
+local WARP_TERMS = 256 -- The most that a warp takes, in one row or several,
+local LONGEST_WARP_ROW = 1024 -- unless there are enough rows to fill the GPU.
+local LOADS_PER_THREAD = 4 -- In a block, once the GPU is full.
+
+-- Splits
+local BLOCKS_TO_FILL = 4 -- For each multiprocessor. With half as many, nothing is split.
+local BLOCK_GRAIN = 8192 -- The fewest elements that are worth a block.
+local SHORTEST_PART = 32 -- Of the loop that is split.
+local VERY_LONG_ROW, FEW_ROWS = 16 * BLOCK_GRAIN, 16
+
 local structured = kiln.match.structured()
 local neighbour = threads.waiting
-local WARPS_PER_BLOCK = 4
-local LONGEST_WARP_ROW = 1024
-local BLOCK_GRAIN = 8192 -- The fewest elements that are worth a block of a split.
+local takes_room = structured & ~kiln.match.any("linalg.fill")
 
----The shared memory that a block may fill with rows, and still leave room for other blocks.
+---Whether so few blocks would leave much of the GPU idle.
+---@param blocks number
 ---@param target kiln.Target
----@return integer
-local function shared_budget(target)
-  return target.shared_bytes // 4
+---@return boolean
+local function are_few(blocks, target)
+  return blocks <= BLOCKS_TO_FILL // 2 * target.multiprocessors
 end
 
 ---Moves in the producers that only the loop reads, such as a second sum over the same rows.
@@ -35,7 +47,7 @@ end
 local function take_producers(loop)
   local function is_inside(op) return loop:contains(op) end
   local function is_private(op)
-    return not is_inside(op) and op:parent() == loop:parent() and online.readers(op):is(is_inside)
+    return not is_inside(op) and op:parent() == loop:parent() and fusion.readers(op):is(is_inside)
   end
   repeat
     local ready = loop:find(structured):producers(neighbour & is_private)
@@ -62,20 +74,22 @@ local function cut(op, sizes, room, follower)
     if not loop then return nil end
     fusion.fuse_consumers(loop, follower)
     take_producers(loop)
-    if bodies.temporary_bytes(loop) > room then kiln.refuse("its temporaries are too large") end
+    local bytes = bodies.temporary_bytes(loop:find(takes_room))
+    if bytes > room then kiln.refuse("its temporaries are too large") end
+    return loop
+  end
+  local function in_producers_loop()
+    local all = {}
+    for _, loop in ipairs(threads.parallel_loops(op)) do
+      all[loop.name] = sizes[loop.name] or 1
+    end
+    tasks.from_shared_producer(op, all)
+    local loop = op:parent("scf.forall")
+    if not loop:find(structured):is(follower) then kiln.refuse("an op does not suit it") end
     return loop
   end
   return kiln.first({
-    function()
-      local all = {}
-      for _, loop in ipairs(threads.parallel_loops(op)) do
-        all[loop.name] = sizes[loop.name] or 1
-      end
-      tasks.from_shared_producer(op, all)
-      local loop = op:parent("scf.forall")
-      if not loop:find(structured):is(follower) then kiln.refuse("an op does not suit it") end
-      return with_neighbours(loop)
-    end,
+    function() return with_neighbours(in_producers_loop()) end,
     function() return with_neighbours(alone()) end,
     alone,
   })
@@ -90,7 +104,7 @@ function M.thread(op, target)
     local is_alike = threads.reduces(it) and M.pick(it, target) == "thread"
     return shapes.points(it) <= (is_alike and math.max(most, points) or most)
   end
-  local loop = cut(op, (threads.share(op, target)), 512, neighbour & is_small)
+  local loop = cut(op, (threads.share(op, target)), THREAD_ROOM, neighbour & is_small)
   if not loop then return threads.compute(op) end
   threads.map(loop)
   threads.compute_all(loop)
@@ -102,7 +116,7 @@ end
 ---@param target kiln.Target
 ---@return kiln.Matcher
 local function shareable(op, target)
-  local most = 4 * shapes.points(op)
+  local most = LARGEST_FOLLOWER * shapes.points(op)
   return neighbour & function(it)
     local is_long = threads.reduces(it) and not layout.is_within(it, threads.UNROLLED)
     return shapes.points(it) <= most and (not is_long or layout.may_reorder(it, target))
@@ -131,11 +145,12 @@ function M.warp(op, target)
   local across, sizes = layout.across(op), {}
   for _, rows in ipairs(across and across.size and { 2, 4 } or {}) do
     local is_plenty = threads.results(op) * target.warp_size >= rows * threads.enough(target)
-    if across and is_plenty and across.size % rows == 0 and layout.is_within(op, 256 // rows) then
+    local is_short = layout.is_within(op, WARP_TERMS // rows)
+    if across and is_plenty and is_short and across.size % rows == 0 then
       sizes[across.name] = rows
     end
   end
-  local loop = cut(op, sizes, shared_budget(target) / WARPS_PER_BLOCK, shareable(op, target))
+  local loop = cut(op, sizes, groups.budget(target) / WARPS_PER_BLOCK, shareable(op, target))
   if loop then loop:map("warps", { threads = WARPS_PER_BLOCK * target.warp_size }) end
   groups.reduce(op, target, target.warp_size)
   if loop then groups.finish(loop, target, target.warp_size) end
@@ -147,12 +162,13 @@ end
 ---@return integer
 local function block_threads(op, target)
   local _, run, blocks = block_share(op, target)
-  local is_few = blocks > 1 and blocks <= 2 * target.multiprocessors
+  local most = blocks > 1 and are_few(blocks, target) and 2 * threads.BLOCK or threads.BLOCK
   local loads = shapes.points(op) / math.max(blocks, 1) / run
-  if not layout.is_within(op, math.maxinteger) then loads = loads / 2 end
+  if not shapes.are_bounded(layout.reductions(op)) then loads = loads / 2 end
   local count = 2 * target.warp_size
-  while count < (is_few and 2 or 1) * threads.BLOCK
-    and count * (count * blocks < threads.enough(target) and 1 or 4) < loads do
+  while count < most do
+    local is_full = count * blocks >= threads.enough(target)
+    if count * (is_full and LOADS_PER_THREAD or 1) >= loads then break end
     count = 2 * count
   end
   return kiln.param("reduction_threads", { count, 64, 128, 256, 512 })
@@ -163,7 +179,7 @@ end
 ---@param target kiln.Target
 function M.block(op, target)
   local count, sizes, run = block_threads(op, target), block_share(op, target)
-  local loop = cut(op, sizes, shared_budget(target), shareable(op, target))
+  local loop = cut(op, sizes, groups.budget(target), shareable(op, target))
   if loop then loop:map("blocks", { threads = count }) end
   groups.reduce(op, target, count, run)
   if loop then groups.finish(loop, target, count) end
@@ -177,14 +193,17 @@ local function part_count(op, target)
   local _, _, blocks = block_share(op, target)
   local longest, each = layout.longest(op), shapes.points(op) / blocks
   -- Rows whose number is not known may be few, which matters if they are very long.
-  if longest.bound and each >= 16 * BLOCK_GRAIN and not shapes.fits(op, math.maxinteger) then
-    blocks = math.min(blocks, 16)
+  local is_very_long = longest.bound and each >= VERY_LONG_ROW
+  local is_unknown = not shapes.are_bounded(op:loops())
+  if is_very_long and is_unknown then blocks = math.min(blocks, FEW_ROWS) end
+  if blocks < 1 or not are_few(blocks, target) then return 1 end
+  local wanted = BLOCKS_TO_FILL * target.multiprocessors / blocks
+  local most = wanted
+  if longest.bound then -- The count is a power of two, so it may overshoot by half.
+    most = math.min(1.5 * wanted, each / BLOCK_GRAIN, longest.bound / SHORTEST_PART)
   end
-  if blocks < 1 or blocks > 2 * target.multiprocessors then return 1 end
-  local wanted = 4 * target.multiprocessors / blocks
-  local worth = longest.bound and each / BLOCK_GRAIN or wanted
   local count = 1
-  while 2 * count <= math.min(1.5 * wanted, worth, (longest.bound or math.huge) / 32) do
+  while 2 * count <= most do
     count = 2 * count
   end
   return count
@@ -215,16 +234,17 @@ function M.pick(op, target)
   if is_short or not layout.may_reorder(op, target) then return "thread" end
   if not along and results >= threads.enough(target) then return "thread" end
   local is_many = results * target.warp_size >= threads.enough(target)
-  if along and layout.is_within(op, is_many and LONGEST_WARP_ROW or 256) then return "warp" end
+  local longest_row = is_many and LONGEST_WARP_ROW or WARP_TERMS
+  if along and layout.is_within(op, longest_row) then return "warp" end
   return part_count(op, target) > 1 and "split_k" or "block"
 end
 
----Merges elementwise ops into their readers. One that is costly and has several,
----as the exponential of a softmax has, stays if its rows can wait in shared memory.
+---Merges elementwise ops into their readers. One that is costly and has several, as the exponential
+---of a softmax has, stays if its rows can wait in shared memory.
 ---@param ops kiln.Handle # The readers.
 ---@param target kiln.Target
 function M.merge_producers(ops, target)
-  local room, kept = shared_budget(target) / 2, ops - ops
+  local room, kept = groups.budget(target) / 2, ops - ops
   local function keeps(producer)
     local reader = producer:consumers(threads.reduces)[1]
     if kept:contains(producer) then return true end

@@ -2,6 +2,7 @@
 -- take neighbouring runs of elements, so that a warp's accesses coalesce.
 local kiln = require "kiln"
 local fusion = require "kiln.fusion"
+local handles = require "kiln.handles"
 local layout = require "kiln.reduction.layout"
 local shapes = require "kiln.shapes"
 
@@ -13,6 +14,10 @@ local structured = kiln.match.structured()
 M.BLOCK = 256
 ---The most elements that a thread takes without a loop.
 M.UNROLLED = 16
+
+local STEP_TERMS = 8 -- Of a thread's reduction, in each trip of its loop.
+local MOST_VECTORIZED = STEP_TERMS * M.UNROLLED -- The points of an op that becomes vector code.
+local MOST_ROWS = 4 -- In which a thread takes a narrow run.
 
 ---@param op kiln.Handle
 ---@return boolean
@@ -85,7 +90,7 @@ function M.parallel_loops(op)
     end
     return loops[name].kind == "parallel"
   end
-  for _, name in ipairs(maps[first].loops) do
+  for _, name in ipairs(maps[first] and maps[first].loops or {}) do
     if name and is_plain(name) then found[#found + 1] = loops[name] end
   end
   return found
@@ -95,11 +100,7 @@ end
 ---@param op kiln.Handle
 ---@return number
 function M.results(op)
-  local count = 1.0
-  for _, loop in ipairs(M.parallel_loops(op)) do
-    count = count * shapes.extent(loop)
-  end
-  return count
+  return shapes.trips(M.parallel_loops(op))
 end
 
 ---Tiles all of those loops, by the given sizes or else by 1.
@@ -129,18 +130,19 @@ end
 function M.compute(op)
   if M.reduces(op) and not layout.is_within(op, M.UNROLLED) then
     local loops, producers = layout.reductions(op), fusion.producers(op)
-    local steps = { op:tile(shapes.tile_sizes(op, "reduction", { [loops[#loops].name] = 8 })) }
+    local step = { [loops[#loops].name] = STEP_TERMS }
+    local steps = { op:tile(shapes.tile_sizes(op, "reduction", step)) }
     fusion.fuse(producers, table.unpack(steps))
     if #steps > 0 then steps[#steps]:peel() end
   end
-  if shapes.fits(op[1], 8 * M.UNROLLED) then kiln.try(op.vectorize, op, {}) end
+  if shapes.fits(op[1], MOST_VECTORIZED) then kiln.try(op.vectorize, op, {}) end
 end
 
 ---Does that for all the ops in a loop of threads.
 ---@param loop kiln.Handle
 function M.compute_all(loop)
-  for _, op in ipairs(loop:find(structured)) do
-    if #op == 1 and op:is(structured) then kiln.try(M.compute, op) end
+  for op in handles.each(loop:find(structured), structured) do
+    kiln.try(M.compute, op)
   end
 end
 
@@ -159,9 +161,9 @@ function M.share(op, target)
     return { [along.name] = is_plenty and not layout.along(op) and run or 1 }, along.name
   end
   local sizes, rows = { [along.name] = run }, loops[#loops - 1]
-  local is_large = shapes.points(op) >= 4 * lanes * M.enough(target)
+  local is_large = shapes.points(op) >= MOST_ROWS * lanes * M.enough(target)
   if rows and rows.name ~= along.name and is_large and shapes.extent(along) >= M.BLOCK then
-    sizes[rows.name] = math.max(math.min(lanes // run, shapes.extent(rows), 4), 1)
+    sizes[rows.name] = math.max(math.min(lanes // run, shapes.extent(rows), MOST_ROWS), 1)
   end
   return sizes, along.name
 end
@@ -175,17 +177,28 @@ function M.map(loop)
   loop:map("threads", { cyclic = true, threads = is_large and M.BLOCK // 2 or nil })
 end
 
----Gives each thread some of an op's results, and those of its producers that only it needs.
+---Gives each thread a tile of an op's results, and of those of its producers that only it needs.
 ---@param op kiln.Handle
----@param target kiln.Target
----@return kiln.Handle? # The loop of threads; none if one thread must do it all.
-function M.spread(op, target)
+---@param sizes kiln.NamedSizes
+---@param fastest? string # As for `tile`.
+---@return kiln.Handle? # The loop of threads; none if the op has no parallel loop.
+function M.spread_in_tiles(op, sizes, fastest)
   local producers = fusion.producers(op)
-  local loop = M.tile(op, M.share(op, target))
-  if not loop then return M.compute(op) end
+  local loop = M.tile(op, sizes, fastest)
+  if not loop then return nil end
   M.map(loop)
   fusion.fuse(producers, loop)
   M.compute_all(loop)
+  return loop
+end
+
+---The same with the usual `share`. An op without a parallel loop becomes the code of one thread.
+---@param op kiln.Handle
+---@param target kiln.Target
+---@return kiln.Handle? # The loop of threads.
+function M.spread(op, target)
+  local loop = M.spread_in_tiles(op, M.share(op, target))
+  if not loop then M.compute(op) end
   return loop
 end
 

@@ -2,8 +2,27 @@
 local kiln = require "kiln"
 local layout = require "kiln.reduction.layout"
 local shapes = require "kiln.shapes"
+local threads = require "kiln.gpu.threads"
 
 local M = {}
+
+-- A block's tiles, as rows and columns, the best first.
+local TENSOR_CORE_TILES = { { 128, 128 }, { 128, 64 }, { 64, 64 }, { 32, 64 }, { 32, 32 } }
+local THREAD_TILES = { { 128, 64 }, { 64, 64 }, { 32, 64 }, { 32, 32 } }
+local BUSY_SHARE = 0.7 -- Of the multiprocessors, which a tile must give a block each.
+
+-- Splits of the sum
+local USUAL_TILE = 64 -- By which to count the blocks that the result alone gives.
+local SHALLOWEST_SPLIT, FEWEST_SPLITS = 512, 4
+
+-- Tensor cores
+local STEP_ROWS, STEP_BYTES = 16, 32 -- Of an instruction; the second is along the sum.
+local WIDE_ROW_BYTES, NARROW_ROW_BYTES = 128, 64 -- Of a slab.
+local TENSOR_CORE_STAGES = 4
+
+-- Threads
+local THREAD_COLUMNS = 4 -- One load of shared memory.
+local THREAD_DEPTH, THREAD_STAGES = 16, 2
 
 local body = kiln.match.body
 local plain_product = body("arith.extf", "arith.extf", "arith.mulf", "arith.addf") |
@@ -50,10 +69,8 @@ end
 ---@return number # How many such tiles the result has.
 local function tile_count(op, product, rows, columns)
   local sizes, count = { [product.rows.name] = rows, [product.columns.name] = columns }, 1.0
-  for _, loop in ipairs(op:loops()) do
-    if loop.kind == "parallel" then
-      count = count * math.ceil(shapes.extent(loop) / (sizes[loop.name] or 1))
-    end
+  for _, loop in ipairs(shapes.loops(op, "parallel")) do
+    count = count * math.ceil(shapes.extent(loop) / (sizes[loop.name] or 1))
   end
   return count
 end
@@ -65,9 +82,9 @@ end
 ---@return integer
 local function split_count(op, product, target)
   if not layout.may_reorder(op, target) then return 1 end
-  local idle = math.floor(target.multiprocessors / tile_count(op, product, 64, 64))
-  local splits = math.min(idle, shapes.extent(product.depth) // 512)
-  return kiln.param("gpu_splits", { splits >= 4 and splits or 1, 1, 4 })
+  local idle = math.floor(target.multiprocessors / tile_count(op, product, USUAL_TILE, USUAL_TILE))
+  local splits = math.min(idle, shapes.extent(product.depth) // SHALLOWEST_SPLIT)
+  return kiln.param("gpu_splits", { splits >= FEWEST_SPLITS and splits or 1, 1, 4 })
 end
 
 ---The first of some tiles that gives most multiprocessors a block, or else the last.
@@ -82,7 +99,7 @@ local function block_shape(op, product, choices, least, target)
   for _, choice in ipairs(choices) do
     rows, columns = fit(choice[1], product.rows, least), fit(choice[2], product.columns, least)
     local blocks = splits * tile_count(op, product, rows, columns)
-    if blocks >= 0.7 * target.multiprocessors then break end
+    if blocks >= BUSY_SHARE * target.multiprocessors then break end
   end
   rows = kiln.param("gpu_block_rows", { rows, 64, 128 })
   return rows, kiln.param("gpu_block_columns", { columns, 64, 128 }), splits
@@ -103,52 +120,45 @@ local function slabs(product, depth, multiple, stages)
   return depth, kiln.param("gpu_stages", { stages, 2, 3 })
 end
 
----@param whole integer
----@param part integer
----@return integer
-local function part_count(whole, part)
-  return (whole + part - 1) // part
-end
-
 ---Four warps to a block, and four stages, with which two blocks share a multiprocessor.
 ---@param op kiln.Handle
 ---@param product kiln.Product
 ---@param target kiln.Target
 ---@return kiln.GpuTile
 function M.for_tensor_cores(op, product, target)
-  local choices = { { 128, 128 }, { 128, 64 }, { 64, 64 }, { 32, 64 }, { 32, 32 } }
-  local rows, columns, splits = block_shape(op, product, choices, 16, target)
+  local rows, columns, splits = block_shape(op, product, TENSOR_CORE_TILES, STEP_ROWS, target)
   local bytes = op:inputs()[1]:type().bytes
-  local row_bytes = 4 * (rows + columns) * 128 <= target.shared_bytes // 2 and 128 or 64
-  local depth, stages = slabs(product, row_bytes // bytes, 32 // bytes, 4)
-  local part_rows = kiln.param("gpu_warp_rows", { math.max(rows // 2, 16), 32 })
-  local part_columns = kiln.param("gpu_warp_columns", { math.max(columns // 2, 16), 32 })
+  local wide_bytes = TENSOR_CORE_STAGES * (rows + columns) * WIDE_ROW_BYTES
+  local row_bytes = wide_bytes <= target.shared_bytes // 2 and WIDE_ROW_BYTES or NARROW_ROW_BYTES
+  local depth, stages = slabs(product, row_bytes // bytes, STEP_BYTES // bytes, TENSOR_CORE_STAGES)
+  local part_rows = kiln.param("gpu_warp_rows", { math.max(rows // 2, STEP_ROWS), 32 })
+  local part_columns = kiln.param("gpu_warp_columns", { math.max(columns // 2, STEP_ROWS), 32 })
+  local parts = shapes.ceil_div(rows, part_rows) * shapes.ceil_div(columns, part_columns)
   return {
     on_tensor_cores = true,
     rows = rows,
     columns = columns,
     part_rows = part_rows,
     part_columns = part_columns,
-    threads = part_count(rows, part_rows) * part_count(columns, part_columns) * target.warp_size,
+    threads = parts * target.warp_size,
     splits = splits,
     depth = depth,
     stages = stages,
   }
 end
 
----Up to 256 threads to a block, each with four columns: one load of shared memory.
+---Up to the usual number of threads to a block, each with a few columns of some rows.
 ---@param op kiln.Handle
 ---@param product kiln.Product
 ---@param target kiln.Target
 ---@return kiln.GpuTile
 function M.for_threads(op, product, target)
-  local choices = { { 128, 64 }, { 64, 64 }, { 32, 64 }, { 32, 32 } }
-  local rows, columns, splits = block_shape(op, product, choices, 4, target)
-  local depth, stages = slabs(product, 16, 1, 2)
-  local part_columns = kiln.param("gpu_thread_columns", { 4, 8 })
-  local part_rows = math.max(rows * columns // part_columns // 256, 1)
+  local rows, columns, splits = block_shape(op, product, THREAD_TILES, THREAD_COLUMNS, target)
+  local depth, stages = slabs(product, THREAD_DEPTH, 1, THREAD_STAGES)
+  local part_columns = kiln.param("gpu_thread_columns", { THREAD_COLUMNS, 8 })
+  local part_rows = math.max(rows * columns // part_columns // threads.BLOCK, 1)
   part_rows = kiln.param("gpu_thread_rows", { part_rows, 4, 8 })
-  local parts = part_count(rows, part_rows) * part_count(columns, part_columns)
+  local parts = shapes.ceil_div(rows, part_rows) * shapes.ceil_div(columns, part_columns)
   return {
     on_tensor_cores = false,
     rows = rows,

@@ -7,8 +7,11 @@ local shapes = require "kiln.shapes"
 
 local M = {}
 
+local FARTHEST_FOLLOWER = 3 -- How many ops behind a reduction the work on its rows may resume.
+local MOST_CHEAP_OPS = 2 -- Arithmetic that costs less than a store and a load.
+
 local match = kiln.match
-local pass = match.elementwise() & ~match.any("linalg.fill")
+local pass = fusion.computes
 local arithmetic = match.any("arith.addf", "arith.subf", "arith.mulf", "arith.divf", "arith.extf")
 local free = match.any("arith.constant", "linalg.yield")
 
@@ -17,7 +20,7 @@ local free = match.any("arith.constant", "linalg.yield")
 ---@return boolean
 function M.follows(op)
   local later = op
-  for _ = 1, 3 do
+  for _ = 1, FARTHEST_FOLLOWER do
     later = later:consumers(pass)
     for _, it in ipairs(later) do
       if shapes.points(it) >= shapes.points(op) then return true end
@@ -37,17 +40,14 @@ end
 ---@param op kiln.Handle
 ---@return boolean
 local function is_cheap(op)
-  local work, streams, maps = op:find(~free), 0, op:maps()
-  for i = 1, #op:inputs() do
-    if #maps[i].loops == #op:loops() then streams = streams + 1 end
-  end
-  return streams == 1 and #work <= 2 and work:is(arithmetic)
+  local work = op:find(~free)
+  return shapes.full_inputs(op) == 1 and #work <= MOST_CHEAP_OPS and work:is(arithmetic)
 end
 
 ---@param op kiln.Handle
 local function recompute_in_readers(op)
   local readers = op:users(match.structured())
-  if #readers < 2 or readers ~= op:users(~match.any("tensor.dim")) then return end
+  if #readers < 2 or readers ~= op:users(fusion.reads) then return end
   kiln.try(function()
     for i = #readers, 2, -1 do
       readers[i]:fuse_elementwise({ only = function(it) return it == op end })
@@ -60,7 +60,8 @@ end
 ---@return boolean
 local function follows_sum(op)
   for _, reduction in ipairs(op:producers(match.reduction())) do
-    if ((reduction:combiners() or {})[1] or {}).kind == "add" then return true end
+    local combiners = reduction:combiners()
+    if combiners and combiners[1].kind == "add" then return true end
   end
   return false
 end
@@ -83,10 +84,10 @@ end
 ---@param target kiln.Target
 function M.overlap(tasks, target)
   local op = passes(tasks):filter(elementwise.is_slow)[1]
-  if not op or op:users() == op:users(pass) and #op:users() > 0 then return end
-  if shapes.points(op) * target.vector_bytes / shapes.lanes(op, target) <= target.l2_bytes / 4 then
-    kiln.try(elementwise.vectorize, op, target, tasks)
-  end
+  if not op then return end
+  local joins_later_pass = #op:users() > 0 and op:users() == op:users(pass)
+  local is_cached = shapes.points(op) * shapes.lane_bytes(op, target) <= target.l2_bytes / 4
+  if is_cached and not joins_later_pass then kiln.try(elementwise.vectorize, op, target, tasks) end
 end
 
 return M

@@ -25,30 +25,37 @@ end
 ---@param op kiln.Handle
 ---@return kiln.LoopInfo[]
 function M.reductions(op)
-  local found = {}
-  for _, loop in ipairs(op:loops()) do
-    if loop.kind == "reduction" then found[#found + 1] = loop end
-  end
+  local found = shapes.loops(op, "reduction")
   if #found == 0 then kiln.refuse("it has no reduction loop", op) end
   return found
 end
 
----The loops of the last dimensions of the input that the data streams from, as far as they are of
----this kind, and all but the first have a constant size.
+---The loops of an operand's last dimensions, as far as they are of this kind, and all but the first
+---have a constant size.
+---@param op kiln.Handle
+---@param dims string[] # The loop of each of its dimensions.
+---@param kind "parallel"|"reduction"
+---@return string[]
+local function last_loops(op, dims, kind)
+  local loops, group = op:loops(), {}
+  for dim = #dims, 1, -1 do
+    local loop = loops[dims[dim]]
+    if loop.kind ~= kind then break end
+    table.insert(group, 1, loop.name)
+    if not loop.size then break end
+  end
+  return group
+end
+
+---The most such loops that an input has which the data streams from. They can become one loop.
 ---@param op kiln.Handle
 ---@param kind "parallel"|"reduction"
 ---@return string[]
 function M.innermost(op, kind)
-  local streams, loops, longest = shapes.streaming_loop(op), op:loops(), {}
-  for i, map in ipairs(op:maps()) do
-    local is_source = streams and i <= #op:inputs() and map.contiguous == streams.name
-    local group = {}
-    for dim = is_source and map.projection and #map.loops or 0, 1, -1 do
-      local loop = loops[map.loops[dim]]
-      if loop.kind ~= kind then break end
-      table.insert(group, 1, loop.name)
-      if not loop.size then break end
-    end
+  local streams, maps, longest = shapes.streaming_loop(op), op:maps(), {}
+  for i = 1, #op:inputs() do
+    local is_source = streams and maps[i].projection and maps[i].contiguous == streams.name
+    local group = is_source and last_loops(op, maps[i].loops --[[@as string[] ]], kind) or {}
     if #group > #longest then longest = group end
   end
   return longest
@@ -58,11 +65,7 @@ end
 ---@param op kiln.Handle
 ---@return number
 function M.terms(op)
-  local terms = 1.0
-  for _, loop in ipairs(M.reductions(op)) do
-    terms = terms * shapes.extent(loop)
-  end
-  return terms
+  return shapes.trips(M.reductions(op))
 end
 
 ---Whether each result is known to take at most `limit` elements.
@@ -70,10 +73,8 @@ end
 ---@param limit integer
 ---@return boolean
 function M.is_within(op, limit)
-  for _, loop in ipairs(M.reductions(op)) do
-    if not loop.bound then return false end
-  end
-  return M.terms(op) <= limit
+  local loops = M.reductions(op)
+  return shapes.are_bounded(loops) and shapes.trips(loops) <= limit
 end
 
 ---Whether the op tracks a position, as an argmax does, which makes merging two lanes costly.
@@ -108,9 +109,8 @@ function M.may_reorder(op, target)
   for i, combiner in ipairs(combiners or {}) do
     local rounds = combiner.kind == "add" or combiner.kind == "multiply"
     local is_coarse = rounds and op:inits()[i]:type().bits < 32
-    if not combiner.commutes or combiner.reorders and (target.exact or is_coarse) then
-      return false
-    end
+    if not combiner.commutes then return false end
+    if combiner.reorders and (target.exact or is_coarse) then return false end
   end
   return combiners ~= nil
 end

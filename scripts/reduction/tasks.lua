@@ -9,6 +9,16 @@ local vectors = require "kiln.reduction.vectors"
 
 local M = {}
 
+local ENOUGH_STRIPS = 8 -- With fewer, each strip of columns is halved at least.
+local REREAD_SHARE = 4 -- The grain is this much smaller for rows that should stay in the L1 cache.
+local SHORT_ROW_VECTORS = 16 -- Rows of no more may go a lane each.
+
+-- Blocks of a reduction loop
+local BLOCK_GRAINS = 4 -- The least work in one.
+local SHORTEST_RUN, FEWEST_ROWS = 1024, 64 -- Its least length: along the data, and across it.
+local MOST_BLOCKS, DYNAMIC_BLOCKS = 64, 16 -- The second is for a loop without a bound.
+local BLOCKS_BEATING_TWO_STRIPS = 32
+
 local match = kiln.match
 
 ---Whether each element of both inputs is used many times, unlike in a dot product or a matvec.
@@ -26,31 +36,38 @@ local function grain()
   return kiln.param("reduction_grain", { 16384, 4096, 65536 })
 end
 
+---The first elementwise op whose result the op reads once, and others read too.
+---@param op kiln.Handle
+---@return kiln.Handle? producer
+---@return (string|false)[] # The op's loop along each dimension of that result.
+local function shared_producer(op)
+  for i = 1, #op:inputs() do
+    local producer, read = op:producer(i), op:maps()[i]
+    local is_beside = #producer == 1 and producer:parent() == op:parent()
+    local is_read_once = read.projection and #read.loops == #op:loops()
+    if is_beside and is_read_once and producer:is(fusion.computes) and producer:users() ~= op then
+      return producer, read.loops
+    end
+  end
+  return nil, {}
+end
+
 ---If the op reads an elementwise result that others use too, makes the tasks from that producer, so
 ---that each row is reduced while it is in the cache.
 ---@param op kiln.Handle
 ---@param sizes kiln.NamedSizes # Of the op's tasks.
 function M.from_shared_producer(op, sizes)
-  for i = 1, #op:inputs() do
-    local lead, read = op:producer(i), op:maps()[i]
-    if #lead == 1 and lead:is(match.elementwise() & match.none("linalg.fill"))
-        and lead:users() ~= op and lead:parent() == op:parent()
-        and read.projection and #read.loops == #op:loops() then
-      local written, lead_sizes = lead:maps()[#lead:inputs() + 1], {}
-      for dim, name in ipairs(written.loops) do
-        if name then lead_sizes[name] = sizes[read.loops[dim]] end
-      end
-      local producers = fusion.producers(lead)
-      local tasks = lead:tile(lead_sizes, { parallel = true })
-      if tasks then
-        fusion.fuse(producers, tasks)
-        fusion.fuse_consumers(tasks, neighbour)
-        if op:parent("scf.forall") == tasks then return end
-      end
-      break
-    end
+  local lead, read = shared_producer(op)
+  if not lead then return kiln.refuse("it has no shared producer", op) end
+  local producers, lead_sizes = fusion.producers(lead), {}
+  for dim, name in ipairs(lead:maps()[#lead:inputs() + 1].loops) do
+    if name then lead_sizes[name] = sizes[read[dim]] end
   end
-  kiln.refuse("it has no shared producer whose tasks it can join", op)
+  local tasks = lead:tile(lead_sizes, { parallel = true })
+  if not tasks then kiln.refuse("its shared producer would be a single task", op) end
+  fusion.fuse(producers, tasks)
+  fusion.fuse_consumers(tasks, neighbour)
+  if op:parent("scf.forall") ~= tasks then kiln.refuse("it cannot join those tasks", op) end
 end
 
 ---Tile sizes for tasks that each compute some of the results.
@@ -67,12 +84,11 @@ function M.result_sizes(op, target, rows)
     local lanes = shapes.lanes(op, target)
     local run = kiln.param("column_run_bytes", { 8192, 2048, 32768 }) // target.vector_bytes * lanes
     local strips = shapes.points(op) / math.max(layout.terms(op) * shapes.extent(across), 1)
-    if strips < 8 then run = math.min(run, shapes.extent(across) // 2) end
-    multiples[across.name] = shapes.round_up(math.max(run, 1), 4 * lanes)
+    if strips < ENOUGH_STRIPS then run = math.min(run, shapes.extent(across) // 2) end
+    multiples[across.name] = shapes.round_up(math.max(run, 1), vectors.COLUMN_VECTORS * lanes)
   end
-  -- Rows that are read again should still be in the L1 cache.
   local is_reread = layout.along(op) and not shapes.fits(op, grain()) and chain.follows(op)
-  return shapes.task_sizes(op, is_reread and grain() // 4 or grain(), multiples)
+  return shapes.task_sizes(op, is_reread and grain() // REREAD_SHARE or grain(), multiples)
 end
 
 ---Gives each task some of the results, unless the op is small or in a task already. The op takes
@@ -96,9 +112,10 @@ end
 ---@return integer
 function M.block_count(op)
   local longest, along = layout.longest(op), layout.along(op)
-  if not longest.bound then return 16 end
-  local shortest = along and along.name == longest.name and 1024 or 64
-  return math.floor(math.min(shapes.points(op) / (4 * grain()), longest.bound // shortest, 64))
+  if not longest.bound then return DYNAMIC_BLOCKS end
+  local shortest = along and along.name == longest.name and SHORTEST_RUN or FEWEST_ROWS
+  local worthwhile = shapes.points(op) / (BLOCK_GRAINS * grain())
+  return math.floor(math.min(worthwhile, longest.bound // shortest, MOST_BLOCKS))
 end
 
 ---Gives each task a block of the longest reduction loop, and merges their results in a fixed order.
@@ -126,7 +143,7 @@ function M.needs_blocks(op, target)
     count = count * (loops[name].bound and math.ceil(loops[name].bound / size) or math.huge)
   end
   if count == 1 then return M.block_count(op) >= 2 end
-  return count == 2 and not layout.along(op) and M.block_count(op) >= 32
+  return count == 2 and not layout.along(op) and M.block_count(op) >= BLOCKS_BEATING_TWO_STRIPS
 end
 
 ---Makes tasks by results if there are enough of them, and else by blocks.
@@ -135,7 +152,7 @@ end
 function M.by_either(op, target)
   if M.needs_blocks(op, target) then return M.by_blocks(op, target, M.block_count(op)) end
   local lanes = shapes.lanes(op, target)
-  M.by_results(op, target, layout.is_within(op, 16 * lanes) and lanes or nil)
+  M.by_results(op, target, layout.is_within(op, SHORT_ROW_VECTORS * lanes) and lanes or nil)
 end
 
 return M

@@ -4,10 +4,29 @@ local kiln = require "kiln"
 local chain = require "kiln.reduction.chain"
 local elementwise = require "kiln.elementwise"
 local fusion = require "kiln.fusion"
+local handles = require "kiln.handles"
 local layout = require "kiln.reduction.layout"
 local shapes = require "kiln.shapes"
 
 local M = {}
+
+---The vectors of results that a step down the columns takes.
+M.COLUMN_VECTORS = 4
+
+-- Lengths of rows, in vectors.
+local TINY_ROW = 4 -- Most of the work on it is folding its lanes.
+local SHORT_ROW = 16 -- Folding, or starting a loop, is still a large share.
+local SEARCHED_ROW = 1024 -- An argmax over a longer one takes two passes.
+local SHORTEST_FOLDED = 4 -- In elements. A shorter row costs less to transpose than to fold.
+
+local ACCUMULATORS = 4 -- Vectors of partial results that hide a combiner's latency,
+local SHARED_ACCUMULATORS = 2 -- and those for each of several streams or results.
+local STREAMS = 4 -- Parts of a long row, or long rows, that are read side by side.
+local STREAMED_L1_SIZES = 4 -- The length from which a row is read in parts.
+local MANY_ROWS = 32
+local MOST_ROWS = 16 -- In a group.
+local PREFETCH_LINES = 96 -- How far ahead.
+local LONGEST_TREE = 1 << 30 -- The terms that a tree over a loop without a bound has levels for.
 
 local structured = kiln.match.structured()
 
@@ -44,7 +63,7 @@ end
 function M.flatten(op, target, kind)
   local group, lanes = layout.innermost(op, kind), shapes.lanes(op, target)
   local size = #group > 1 and op:loops()[group[#group]].size
-  if not size or size >= (kind == "reduction" and 16 or 4) * lanes then return end
+  if not size or size >= (kind == "reduction" and SHORT_ROW or TINY_ROW) * lanes then return end
   for first = 1, #group - 1 do
     local is_flat = kiln.try(function()
       fusion.absorb(op)
@@ -69,7 +88,8 @@ end
 ---@param vectors number
 ---@return integer
 local function steps_ahead(target, vectors)
-  local bytes = kiln.param("reduction_prefetch_bytes", { 96 * target.cache_line, 2048, 16384 })
+  local usual = PREFETCH_LINES * target.cache_line
+  local bytes = kiln.param("reduction_prefetch_bytes", { usual, 2048, 16384 })
   return math.max(math.floor(bytes / math.max(vectors, 1) / target.vector_bytes), 1)
 end
 
@@ -99,9 +119,7 @@ local function in_lanes(op, width, ahead)
   fusion.fuse(producers, chunks, partial:tile(shapes.tile_sizes(partial, "reduction", {})))
   if ahead then prefetch(partial, chunks, ahead) end
   -- Unpeeled, the last chunk too gets the whole width, so the lanes stay in registers.
-  for _, part in ipairs(chunks:find(structured)) do
-    kiln.try(part.vectorize, part)
-  end
+  handles.vectorize_each(chunks:find(structured))
   merge:vectorize()
   init:vectorize()
 end
@@ -122,16 +140,17 @@ local function rows_in_lanes(op, target, rows, vectors)
   end
 end
 
----Reads the quarters of each long row side by side: memory delivers several streams faster.
+---Reads the parts of each long row side by side: memory delivers several streams faster.
 ---@param op kiln.Handle
 ---@param target kiln.Target
 local function in_streams(op, target)
   take_rows(op, 1)
   local producers = fusion.producers(op)
-  local _, merge, quarters, init = op:split_reduction(require_along(op).name, 4, { blocked = true })
-  fusion.fuse(producers, quarters)
-  in_lanes(op, 2 * shapes.lanes(op, target))
-  quarters:unroll_and_jam(4)
+  local along = require_along(op)
+  local _, merge, parts, init = op:split_reduction(along.name, STREAMS, { blocked = true })
+  fusion.fuse(producers, parts)
+  in_lanes(op, SHARED_ACCUMULATORS * shapes.lanes(op, target))
+  parts:unroll_and_jam(STREAMS)
   merge:vectorize()
   init:vectorize()
 end
@@ -141,9 +160,9 @@ end
 function M.lanes(op, target)
   M.flatten(op, target, "reduction")
   local length = require_along(op).size or 0
-  local is_long = length * (target.vector_bytes // shapes.lanes(op, target)) >= 4 * target.l1_bytes
+  local is_long = length * shapes.lane_bytes(op, target) >= STREAMED_L1_SIZES * target.l1_bytes
   if is_long and #layout.reductions(op) == 1 and kiln.try(in_streams, op, target) then return end
-  rows_in_lanes(op, target, 1, kiln.param("reduction_vectors", { 4, 2, 8 }))
+  rows_in_lanes(op, target, 1, kiln.param("reduction_vectors", { ACCUMULATORS, 2, 8 }))
 end
 
 ---Short rows come in larger groups, since most of their work is the folding that they share.
@@ -153,9 +172,11 @@ end
 ---@return integer vectors # The most vectors that each of them gets.
 function M.row_group(op, target)
   local lanes = shapes.lanes(op, target)
-  local rows, vectors = 4, math.max(target.vector_registers // 16, 1)
-  if layout.is_within(op, 4 * lanes) and not layout.selects(op) then
-    rows, vectors = math.min(lanes, 16) // (layout.is_within(op, lanes) and 1 or 2), 4
+  local rows = STREAMS
+  local vectors = math.max(target.vector_registers // 4 // rows, 1) -- A quarter of the registers.
+  if layout.is_within(op, TINY_ROW * lanes) and not layout.selects(op) then
+    rows, vectors = math.min(lanes, MOST_ROWS), TINY_ROW
+    if not layout.is_within(op, lanes) then rows = rows // 2 end
   end
   return kiln.param("reduction_rows", { math.max(rows, 2), 4, 8, 16 }), vectors
 end
@@ -189,8 +210,8 @@ function M.two_pass(op, target)
   fusion.absorb(op)
   local block = kiln.param("search_block", { 64 * lanes, 16 * lanes, 256 * lanes })
   local first_pass = op:narrow_search(along.name, block)
-  in_lanes(first_pass, 4 * lanes, steps_ahead(target, 4))
-  in_lanes(op, 2 * lanes)
+  in_lanes(first_pass, ACCUMULATORS * lanes, steps_ahead(target, ACCUMULATORS))
+  in_lanes(op, SHARED_ACCUMULATORS * lanes)
 end
 
 ---Only an op that fits in one vector is worth making vector code of, one element at a time.
@@ -210,7 +231,7 @@ function M.columns(op, target)
   local reductions = layout.reductions(op)
   -- A few rows at a time, each from end to end, are streams that the prefetcher can follow.
   local rows = { [reductions[#reductions].name] = kiln.param("column_rows", { 8, 4, 16 }) }
-  local block = { [across.name] = layout.along(op) and lanes or 4 * lanes }
+  local block = { [across.name] = layout.along(op) and lanes or M.COLUMN_VECTORS * lanes }
   local others = shapes.tile_sizes(op, "parallel", { [across.name] = 0 })
   local columns = { [across.name] = shapes.tile_sizes(op, "parallel", block)[across.name] }
   local loops = nest(op, others, shapes.tile_sizes(op, "reduction", rows), columns)
@@ -225,7 +246,7 @@ end
 ---@param target kiln.Target
 function M.transposed(op, target)
   local along, across = require_along(op), require_across(op)
-  local side = math.min(shapes.lanes(op, target), 16)
+  local side = math.min(shapes.lanes(op, target), shapes.WIDEST_SQUARE)
   local rows = nest(op, shapes.tile_sizes(op, "parallel", { [across.name] = side }))
   local steps = nest(op, shapes.tile_sizes(op, "reduction", { [along.name] = side }))
   local square = op
@@ -246,14 +267,16 @@ end
 ---@param target kiln.Target
 ---@return boolean
 local function rows_share_work(op, across, target)
-  local along, maps, lanes = require_along(op), op:maps(), shapes.lanes(op, target)
-  local is_distant = shapes.points(op) * target.vector_bytes / lanes > 2 * target.l2_bytes
-  local shares = layout.selects(op) or layout.is_within(op, 16 * lanes)
-    or is_distant and shapes.extent(across) >= 32 and not chain.follows(op)
-  for i = 1, #op:inputs() do
-    shares = shares or maps[i].uses[along.name] and not maps[i].uses[across.name]
+  if shapes.extent(across) < STREAMS then return false end
+  if layout.selects(op) or layout.is_within(op, SHORT_ROW * shapes.lanes(op, target)) then
+    return true
   end
-  return shares and shapes.extent(across) >= 4
+  local along, maps = require_along(op), op:maps()
+  for i = 1, #op:inputs() do
+    if maps[i].uses[along.name] and not maps[i].uses[across.name] then return true end
+  end
+  local is_distant = shapes.points(op) * shapes.lane_bytes(op, target) > 2 * target.l2_bytes
+  return is_distant and shapes.extent(across) >= MANY_ROWS and not chain.follows(op)
 end
 
 ---The name of the function here that suits the op's layout.
@@ -265,13 +288,11 @@ function M.pick(op, target)
   if across and across.bound == 1 then across = nil end
   if not along then return across and "columns" or "sequential" end
   if not layout.may_reorder(op, target) then return across and "transposed" or "sequential" end
-  if layout.selects(op) and #op:inits() == 2 and not layout.is_within(op, 1024 * lanes) then
-    return "two_pass"
-  end
+  local is_search = layout.selects(op) and #op:inits() == 2
+  if is_search and not layout.is_within(op, SEARCHED_ROW * lanes) then return "two_pass" end
   if not across then return "lanes" end
-  -- Below this length, folding a row's lanes costs more than transposing it.
-  local shortest = layout.selects(op) and 16 * lanes or 4
-  if layout.terms(op) < shortest and shapes.extent(across) >= 4 then return "transposed" end
+  local shortest = layout.selects(op) and SHORT_ROW * lanes or SHORTEST_FOLDED
+  if layout.terms(op) < shortest and shapes.extent(across) >= STREAMS then return "transposed" end
   return rows_share_work(op, across, target) and "rows" or "lanes"
 end
 
@@ -287,11 +308,11 @@ end
 ---@param fan_in integer
 ---@return integer[] # A tree over the loop in which each accumulator takes about `fan_in` terms.
 local function fan_ins(op, target, loop, fan_in)
-  local accumulators = layout.along(op) and 4 * shapes.lanes(op, target) or 1
+  local accumulators = layout.along(op) and ACCUMULATORS * shapes.lanes(op, target) or 1
   local terms_per_trip = math.max(layout.terms(op) / math.max(shapes.extent(loop), 1), 1)
   local levels = { math.max(math.floor(fan_in * accumulators / terms_per_trip), 1) }
   local span = levels[1] * fan_in
-  while span < (loop.bound or (1 << 30)) do
+  while span < (loop.bound or LONGEST_TREE) do
     levels[#levels + 1], span = fan_in, span * fan_in
   end
   return levels
