@@ -173,8 +173,7 @@ static kiln_status move_if(const copy *c, const tile_place *place, LLVMValueRef 
   if (!exists) return move_piece(c, place);
   control_branch branch = control_begin_if(e, exists);
   TRY(move_piece(c, place));
-  control_begin_else(e, &branch, (llvm_values){0});
-  control_end_if(e, &branch, (llvm_values){0});
+  device_end_if(e, &branch);
   return KILN_OK;
 }
 
@@ -241,7 +240,7 @@ static bool can_be_async(const copy *c) {
   if (!copy_analyze(c->op) || (c->padding && !LLVMIsNull(c->padding))) return false;
   const ir_value *source = gpu_root_of(ir_operand(c->op, 0));
   return source && !ir_defined_inside(source, gpu_launch_of(c->op)) &&
-         device_is_shared(gpu_root_of(c->result.value));
+         device_is_shared(c->e, gpu_root_of(c->result.value));
 }
 
 static int64_t aligned_lanes(const copy *c, ir_value *view, size_t dim) {

@@ -40,9 +40,14 @@ void device_barrier(emitter *e, gpu_group group) {
     device_intrinsic(e, "bar.warp.sync", LLVM_VALUES(LLVMConstAllOnes(e->i32)));
 }
 
+void device_end_if(emitter *e, control_branch *branch) {
+  control_begin_else(e, branch, (llvm_values){0});
+  control_end_if(e, branch, (llvm_values){0});
+}
+
 // Mapped loops
 
-static LLVMValueRef trips_of(emitter *e, forall_dims dims) {
+LLVMValueRef device_trips(emitter *e, forall_dims dims) {
   LLVMValueRef trips = index_constant(e, 1);
   for (size_t i = 0; i < dims.count; i++) trips = index_mul(e, trips, dims.at[i].trips);
   return trips;
@@ -67,7 +72,7 @@ static LLVMValueRef trip_in_bands(emitter *e, forall_dims dims, LLVMValueRef tri
 
 // The body, if there is such a trip. A GPU divides 32 bits much faster than 64.
 static kiln_status emit_trip(emitter *e, const ir_op *forall, forall_dims dims, LLVMValueRef trip) {
-  LLVMValueRef trips = trips_of(e, dims);
+  LLVMValueRef trips = device_trips(e, dims);
   control_branch exists = control_begin_if(e, row_compare(e, LLVMIntULT, trip, trips));
   int64_t most;
   bool is_short = gpu_most_trips(e->ctx, forall, &most) && most <= UINT32_MAX;
@@ -83,8 +88,7 @@ static kiln_status emit_trip(emitter *e, const ir_op *forall, forall_dims dims, 
     rest = row_binary(e, LLVMUDiv, rest, count);
   }
   TRY(emit_block(e, ir_body(forall)));
-  control_begin_else(e, &exists, (llvm_values){0});
-  control_end_if(e, &exists, (llvm_values){0});
+  device_end_if(e, &exists);
   return KILN_OK;
 }
 
@@ -103,7 +107,7 @@ static kiln_status emit_mapped(emitter *e, const ir_op *forall) {
   bool is_bounded = gpu_most_trips(e->ctx, forall, &most);
   if (is_bounded && most <= groups) return emit_trip(e, forall, dims, own);
 
-  LLVMValueRef end = is_bounded ? index_constant(e, most) : trips_of(e, dims);
+  LLVMValueRef end = is_bounded ? index_constant(e, most) : device_trips(e, dims);
   control_range rounds = {index_constant(e, 0), end, index_constant(e, groups)};
   control_loop loop = control_begin_loop(e, rounds, (llvm_values){0});
   TRY(emit_trip(e, forall, dims, index_add(e, loop.iv, own)));
@@ -122,11 +126,10 @@ static const struct {
     {GPU_COPY, device_emit_copy},
     {GPU_MMA, device_emit_mma},
     {GPU_FRAGMENTS, device_emit_fragments},
-    {NULL},
 };
 
 static kiln_status emit_collective(emitter *e, const ir_op *op) {
-  for (size_t i = 0; collectives[i].name; i++)
+  for (size_t i = 0; i < COUNT_OF(collectives); i++)
     if (str_equal(collectives[i].name, gpu_collective(op))) return collectives[i].emit(e, op);
   return diag_error(e->ctx->diag, op->loc, "no way to compute '%s' is called '%s'", op->def->name,
                     gpu_collective(op));
@@ -137,7 +140,7 @@ static kiln_status emit_device_op(emitter *e, const ir_op *op) {
   if (gpu_collective(op)) return emit_collective(e, op);
   switch (ir_kind(op)) {
   case IR_MEMREF_ALLOC:
-  case IR_MEMREF_ALLOCA: return device_emit_allocation(e, op);
+  case IR_MEMREF_ALLOCA: device_emit_allocation(e, op); return KILN_OK;
   case IR_MEMREF_DEALLOC: device_emit_release(e, op); return KILN_OK;
   case IR_MEMREF_SUBVIEW: return device_emit_subview(e, op);
   case IR_GPU_BARRIER:
@@ -155,6 +158,7 @@ static kiln_status emit_located_op(emitter *e, const ir_op *op) {
   device_lines *lines = &((device_kernel *)e->target_state)->lines;
   unsigned outer = lines_enter_op(e, lines, op);
   TRY(emit_device_op(e, op));
+  if (op->next == op->block->last) device_leave_block(e, op->block);
   lines_set(e, lines, outer);
   return KILN_OK;
 }
@@ -199,8 +203,7 @@ static void record_failure(emitter *e, LLVMValueRef kernel, LLVMValueRef number,
   for (size_t i = 0; i < 2; i++)
     LLVMBuildStore(e->builder, LLVMBuildLoad2(e->builder, e->i64, index_slot(e, values, i), ""),
                    index_slot(e, record, offsetof(cuda_failure, values) / sizeof(int64_t) + i));
-  control_begin_else(e, &first, (llvm_values){0});
-  control_end_if(e, &first, (llvm_values){0});
+  device_end_if(e, &first);
 }
 
 static void call_body(emitter *e, LLVMValueRef kernel, LLVMValueRef body) {
@@ -215,8 +218,7 @@ static void call_body(emitter *e, LLVMValueRef kernel, LLVMValueRef body) {
                                        (unsigned)arguments.count, "");
   control_branch failed = control_begin_if(e, row_test_int(e, LLVMIntNE, number, 0));
   record_failure(e, kernel, number, values);
-  control_begin_else(e, &failed, (llvm_values){0});
-  control_end_if(e, &failed, (llvm_values){0});
+  device_end_if(e, &failed);
   LLVMBuildRetVoid(e->builder);
   e->frame = NULL;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "backends/cuda/lines.h"
+#include "backends/llvm/control.h"
 #include "backends/llvm/memref.h"
 #include "transform/gpu/mapping.h"
 
@@ -16,12 +17,15 @@ typedef struct {
 
 // A kernel that is being emitted: its emitter's `target_state`.
 typedef struct {
-  int64_t threads;      // In a block.
-  LLVMValueRef thread;  // Within the block, as an i32.
-  int64_t shared_bytes; // So far.
+  int64_t threads;                   // In a block.
+  LLVMValueRef thread;               // Within the block, as an i32.
+  int64_t shared_bytes, local_bytes; // So far.
   bool uses_heap;
   device_lines lines;
   VEC(device_range) taken; // And not yet freed.
+  ir_ops spilled;          // Allocations of a static size that found no room.
+  bool has_mailbox;
+  int64_t mailbox; // Where in shared memory: see memory.c.
 } device_kernel;
 
 // device.c
@@ -34,6 +38,10 @@ kiln_status device_emit_kernel(emitter *e, const ir_op *launch, LLVMValueRef sit
 int64_t device_group_size(const emitter *e, gpu_group group);
 LLVMValueRef device_place_in(emitter *e, gpu_group group);
 void device_barrier(emitter *e, gpu_group group);
+// Ends a `control_begin_if` that has no other arm and no results.
+void device_end_if(emitter *e, control_branch *branch);
+// Of all dimensions together. The host asks this too.
+LLVMValueRef device_trips(emitter *e, forall_dims dims);
 // Calls an `llvm.nvvm` intrinsic that is not overloaded, named without that prefix.
 LLVMValueRef device_intrinsic(emitter *e, const char *name, llvm_values arguments);
 // For a call that all lanes of a warp must make at once. LLVM knows that of barriers and shuffles,
@@ -57,12 +65,11 @@ int64_t device_fragment_bytes(const emitter *e, int_span capacity);
 // memory.c
 
 // Whether a buffer, which may be NULL, is known to be in shared memory.
-bool device_is_shared(const ir_value *root);
+bool device_is_shared(const emitter *e, const ir_value *root);
 // A generic pointer as one of the address space that it is in.
 LLVMValueRef device_pointer_in(emitter *e, LLVMValueRef pointer, unsigned space);
-// Shared memory for each group of this kind, as a generic pointer; refused, at `op`, if it is full.
-kiln_status device_take_shared(emitter *e, const ir_op *op, gpu_group group, int64_t bytes,
-                               LLVMValueRef *out);
-kiln_status device_emit_allocation(emitter *e, const ir_op *op);
+void device_emit_allocation(emitter *e, const ir_op *op);
+// After the last op of a block.
+void device_leave_block(emitter *e, const ir_block *block);
 kiln_status device_emit_subview(emitter *e, const ir_op *op);
 void device_emit_release(emitter *e, const ir_op *op);

@@ -132,9 +132,7 @@ void cuda_settle_launches(emitter *host, LLVMModuleRef kernels) {
 }
 
 static LLVMValueRef block_count(emitter *e, const ir_op *launch, int64_t trips_in_block) {
-  forall_dims dims = control_forall_dims(e, launch);
-  LLVMValueRef trips = index_constant(e, 1);
-  for (size_t i = 0; i < dims.count; i++) trips = index_mul(e, trips, dims.at[i].trips);
+  LLVMValueRef trips = device_trips(e, control_forall_dims(e, launch));
   return row_binary_int(e, LLVMUDiv, row_binary_int(e, LLVMAdd, trips, trips_in_block - 1),
                         trips_in_block);
 }

@@ -146,7 +146,7 @@ static factor factor_of(emitter *e, const ir_op *op, gpu_product p, result_shape
               .is_left = is_left};
   f.depth = PATCH_BYTES / f.tile.element_bytes;
   int_span shape = value->type->shape;
-  if (!device_is_shared(gpu_root_of(value)) || shape.at[f.outer_dim] != f.extent ||
+  if (!device_is_shared(e, gpu_root_of(value)) || shape.at[f.outer_dim] != f.extent ||
       shape.at[f.depth_dim] == IR_DYNAMIC || shape.at[f.depth_dim] % (2 * f.depth))
     return f;
   if (gpu_row_alignment(e->ctx, value, f.depth_dim) == PATCH_BYTES)

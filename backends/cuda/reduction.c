@@ -166,8 +166,7 @@ static kiln_status emit_result(reduction *r, LLVMValueRef number, LLVMValueRef c
   control_branch is_first = control_begin_if(
       e, row_both(e, row_test_int(e, LLVMIntEQ, r->lane, 0), row_test_int(e, LLVMIntNE, trips, 0)));
   TRY(add_to_inits(r, partial));
-  control_begin_else(e, &is_first, (llvm_values){0});
-  control_end_if(e, &is_first, (llvm_values){0});
+  device_end_if(e, &is_first);
   return KILN_OK;
 }
 

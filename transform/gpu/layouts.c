@@ -13,14 +13,20 @@ static bool is_shared_tile(const ir_op *op) {
          (gpu_group_of(op) == GPU_BLOCK || gpu_group_of(op) == GPU_WARP);
 }
 
-// The attribute of the first copy into the buffer that has it, or NULL.
-static const ir_attr *request_for(ir_context *ctx, const ir_value *root, const char *name) {
+int64_t gpu_padding(const ir_op *copy) {
+  const ir_attr *given = ir_op_attr(copy, GPU_PADDING);
+  if (!given || given->kind != IR_ATTR_SCALAR) return 0;
+  return max_i64(min_i64(ir_attr_int_value(given), INT16_MAX), 0);
+}
+
+// The first copy into the buffer that has this attribute, or NULL.
+static const ir_op *request_for(ir_context *ctx, const ir_value *root, const char *name) {
   ir_ops users = gpu_end_users(ctx, root);
   for (size_t i = 0; i < users.count; i++) {
     const ir_op *user = users.at[i];
     if (gpu_is_collective(user, GPU_COPY) && ir_op_attr(user, name) &&
         gpu_root_of(linalg_inits(user).at[0]) == root)
-      return ir_op_attr(user, name);
+      return user;
   }
   return NULL;
 }
@@ -44,8 +50,8 @@ bool gpu_is_swizzled(ir_context *ctx, const ir_value *root) {
 
 static int64_t padding_of(ir_context *ctx, const ir_value *root) {
   if (gpu_is_swizzled(ctx, root)) return 0;
-  const ir_attr *given = request_for(ctx, root, GPU_PADDING);
-  if (given && given->kind == IR_ATTR_SCALAR) return min_i64(ir_attr_int_value(given), INT16_MAX);
+  const ir_op *padded = request_for(ctx, root, GPU_PADDING);
+  if (padded) return gpu_padding(padded);
   return request_for(ctx, root, GPU_SWIZZLE)
              ? GPU_WIDEST_ACCESS / (int64_t)dtype_size(root->type->scalar)
              : 0;

@@ -30,27 +30,25 @@ static kiln_status read_options(entry_call *call) {
   return KILN_OK;
 }
 
-static bool is_promoted(ir_value *operand) {
+// What the operand takes of shared memory with its padding; 0 unless it is promoted.
+static int64_t tile_bytes(ir_context *ctx, ir_value *operand) {
   const ir_op *maker = gpu_uncast(operand)->op;
   if (ir_is(maker, IR_TENSOR_INSERT_SLICE)) maker = slice_whole(maker)->op;
-  return gpu_is_collective(maker, GPU_COPY);
+  int_span shape;
+  if (!gpu_is_collective(maker, GPU_COPY) || !gpu_capacity(ctx, operand, &shape) || !shape.count)
+    return 0;
+  shape.at[gpu_row_dim(shape)] += gpu_padding(maker);
+  int64_t count = ir_shape_count(shape), most = INT64_C(1) << 48;
+  return (count == IR_DYNAMIC ? most : min_i64(count, most)) *
+         (int64_t)dtype_size(operand->type->scalar);
 }
 
 // An op needs all its inputs' tiles at once. Its result may be in registers by then.
-static kiln_status check_room(entry_call *call, size_t operand) {
-  const ir_op *op = call->op;
-  int64_t bytes = 0;
-  for (size_t i = 0; i < op->operands.count; i++) {
-    ir_value *value = ir_operand(op, i);
-    size_t inputs = linalg_inputs(op).count;
-    if (i != operand && (i >= inputs || operand >= inputs || !is_promoted(value))) continue;
-    int_span capacity;
-    if (!gpu_capacity(call->ctx, value, &capacity))
-      return diag_error(call->diag, op->loc,
-                        "the size of the operand has no known bound; tile its loops first");
-    bytes += min_i64(ir_shape_count(capacity), INT64_C(1) << 48) *
-             (int64_t)dtype_size(value->type->scalar);
-  }
+static kiln_status check_room(entry_call *call, const ir_op *op, size_t promoted) {
+  size_t inputs = linalg_inputs(op).count;
+  int64_t bytes = promoted < inputs ? 0 : tile_bytes(call->ctx, ir_operand(op, promoted));
+  for (size_t i = 0; promoted < inputs && i < inputs; i++)
+    bytes += tile_bytes(call->ctx, ir_operand(op, i));
   return gpu_check_shared(call->ctx, call->target, op, bytes);
 }
 
@@ -155,10 +153,11 @@ static void erase_unused_makers(rewriter *rw, ir_value *value) {
   }
 }
 
-static void use_tile(const promotion *p, size_t operand, ir_value *tile) {
+// Returns the op, which a new layout generalizes.
+static ir_op *use_tile(const promotion *p, size_t operand, ir_value *tile) {
   ir_op *op = p->call->op;
   if (ir_map_is_identity(p->layout)) tile = tensor_cast(p->rw, tile, ir_operand(op, operand)->type);
-  set_operand_in_layout(p, op, operand, tile);
+  return set_operand_in_layout(p, op, operand, tile);
 }
 
 static kiln_status apply_promote(entry_call *call) {
@@ -175,7 +174,9 @@ static kiln_status apply_promote(entry_call *call) {
     return diag_error(call->diag, op->loc,
                       "only a block or a warp shares memory; promote after mapping a loop to "
                       "those, and before mapping one to threads");
-  TRY(check_room(call, operand));
+  if (!gpu_capacity(call->ctx, ir_operand(op, operand), &(int_span){0}))
+    return diag_error(call->diag, op->loc,
+                      "the size of the operand has no known bound; tile its loops first");
   int_span order;
   TRY(reindex_operand_order(call, op, operand, call->args[ORDER], &order));
   promotion p = {call, call->rw, ir_map_projection(call->ctx, order.count, order)};
@@ -185,10 +186,10 @@ static kiln_status apply_promote(entry_call *call) {
   bring_pad_along(call, operand);
   ir_value *old = ir_operand(op, operand);
   rewriter_before(p.rw, op);
-  use_tile(&p, operand, build_tile(&p, gpu_uncast(old)));
+  op = use_tile(&p, operand, build_tile(&p, gpu_uncast(old)));
   erase_unused_makers(p.rw, old);
   entry_return_ops(call, p.marked);
-  return KILN_OK;
+  return check_room(call, op, operand);
 }
 
 const registry_entry promote_entry = {

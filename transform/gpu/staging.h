@@ -63,6 +63,8 @@ const char *gpu_product_of(ir_context *ctx, const ir_op *op, gpu_product *out);
 
 // layouts.c
 void gpu_pad_buffers(rewriter *rw, ir_op *launch);
+// The GPU_PADDING that a copy asks for, or 0.
+int64_t gpu_padding(const ir_op *copy);
 // Whether the 16-byte pieces of each row of a buffer are permuted: see backends/cuda/tile.h.
 bool gpu_is_swizzled(ir_context *ctx, const ir_value *root);
 // accumulators.c
