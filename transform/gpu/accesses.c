@@ -15,6 +15,11 @@ bool gpu_is_read_only(const ir_value *root) {
                            : ir_is(root->block->parent, IR_FUNC_FUNC));
 }
 
+bool gpu_is_read(const ir_op *op) {
+  return ir_is(op, IR_MEMREF_LOAD) || ir_is(op, IR_VECTOR_TRANSFER_READ) ||
+         ir_is(op, IR_VECTOR_GATHER);
+}
+
 static void add_root(ir_context *ctx, ir_values *roots, ir_value *root) {
   for (size_t i = 0; i < roots->count; i++)
     if (roots->at[i] == root) return;

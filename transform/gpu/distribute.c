@@ -135,9 +135,7 @@ static void erase_unused(rewriter *rw, const ir_op *func) {
   ir_ops ops = ir_nested_ops(rw->ctx, func);
   for (size_t i = ops.count; i--;) {
     ir_op *op = ops.at[i];
-    bool only_reads = ir_is(op, IR_MEMREF_LOAD) || ir_is(op, IR_VECTOR_TRANSFER_READ) ||
-                      ir_is(op, IR_VECTOR_GATHER);
-    if (only_reads && ir_op_is_unused(op))
+    if (gpu_is_read(op) && ir_op_is_unused(op))
       rewriter_erase_op(rw, op);
     else if (op->results.count && !op->regions.count)
       rewriter_erase_if_dead(rw, op);

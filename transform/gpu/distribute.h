@@ -29,6 +29,8 @@ kiln_status gpu_check_shared(ir_context *ctx, const target_info *target, const i
 ir_value *gpu_root_of(ir_value *memref);
 // Whether it is an argument of the function or a constant, which nothing writes.
 bool gpu_is_read_only(const ir_value *root);
+// Whether it gives elements of a buffer as a scalar or a vector.
+bool gpu_is_read(const ir_op *op);
 
 // Lists of roots, each once. A NULL one may be any buffer.
 typedef struct {
@@ -43,6 +45,20 @@ void gpu_merge_accesses(ir_context *ctx, gpu_accesses from, gpu_accesses *to);
 // Whether one writes what the other reads or writes.
 bool gpu_accesses_conflict(gpu_accesses a, gpu_accesses b);
 
+// runs.c
+
+// Ops of one block, in program order. It starts as all zeros.
+typedef struct {
+  ir_ops ops;
+  ptr_map taken, passed; // The same ops, and the values that they take from outside.
+  int64_t parameters;
+} gpu_run;
+// Whether `op` may run before all of the run: it needs none of its results, and at most allocates a
+// buffer whose size no check could refuse.
+bool gpu_can_stay_before(ir_context *ctx, const ir_op *op, const gpu_run *run);
+// Adds an op. False if a launch of the run might now have more parameters than a kernel can.
+bool gpu_extend_run(ir_context *ctx, gpu_run *run, ir_op *op);
+
 // small_launches.c: makes one block of neighbours that one block can do, to save their launches.
 void gpu_join_small_launches(rewriter *rw, ir_op *func);
 // review.c: makes an ordinary op of a collective one that later steps have taken out of its form,
@@ -50,9 +66,6 @@ void gpu_join_small_launches(rewriter *rw, ir_op *func);
 void gpu_review_mark(rewriter *rw, const target_info *target, ir_op *op);
 // launches.c: takes all writing off the host.
 void gpu_form_launches(rewriter *rw, ir_op *func);
-// Whether `op` may run before all of `ops`: it needs none of their results, and at most allocates a
-// buffer whose size no check could refuse.
-bool gpu_can_stay_before(ir_context *ctx, const ir_op *op, const ptr_map *ops);
 // sink.c: copies into a launch what it is better off computing or reading for itself.
 void gpu_sink_into_launch(rewriter *rw, ir_op *launch);
 // barriers.c

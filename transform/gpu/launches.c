@@ -77,31 +77,19 @@ static void pass_out(rewriter *rw, ir_op *launch, ir_value *value) {
 
 // Runs
 
-bool gpu_can_stay_before(ir_context *ctx, const ir_op *op, const ptr_map *ops) {
-  bool is_fixed_buffer = ir_is(op, IR_MEMREF_ALLOC) && !op->operands.count;
-  if (ir_op_has_effects(op) && !is_fixed_buffer) return false;
-  ir_values inputs = ir_op_inputs(ctx, op);
-  for (size_t i = 0; i < inputs.count; i++)
-    if (inputs.at[i]->op && ptr_map_get(ops, inputs.at[i]->op)) return false;
-  return true;
-}
-
 // The ops from `first` on that one thread can take, up to the last that it must. Those among them
 // that can stay before it do.
 static ir_ops find_run(ir_context *ctx, ir_op *first, gpu_group group) {
-  ir_ops run = {0};
-  ptr_map taken = {0};
+  gpu_run run = {0};
   size_t needed = 0;
   for (ir_op *op = first; op && !ir_has_trait(op, IR_TRAIT_TERMINATOR); op = op->next) {
-    if (gpu_can_stay_before(ctx, op, &taken)) continue;
+    if (gpu_can_stay_before(ctx, op, &run)) continue;
     // A check must stop all that follows it, not just one thread.
     if (!can_go_to_one_thread(op, group) || (ir_is(op, IR_CF_ASSERT) && group != GPU_HOST)) break;
-    VEC_PUSH(ctx->scratch, run, op);
-    ptr_map_put(ctx->scratch, &taken, op, op);
-    if (must_go_to_one_thread(ctx, op, group)) needed = run.count;
+    if (!gpu_extend_run(ctx, &run, op) && group == GPU_HOST && needed) break;
+    if (must_go_to_one_thread(ctx, op, group)) needed = run.ops.count;
   }
-  run.count = needed;
-  return run;
+  return SPAN_PART(run.ops, 0, needed);
 }
 
 static void form_in_block(rewriter *rw, const ir_block *block, gpu_group group) {

@@ -11,11 +11,6 @@ typedef struct {
   ir_mapping copies; // Also maps each value that stays outside, to itself.
 } sinker;
 
-static bool is_read(const ir_op *op) {
-  return ir_is(op, IR_MEMREF_LOAD) || ir_is(op, IR_VECTOR_TRANSFER_READ) ||
-         ir_is(op, IR_VECTOR_GATHER);
-}
-
 // Whether the launch would read the same as `read` did.
 static bool is_still_current(const sinker *s, const ir_op *read) {
   gpu_accesses own = {0}, since = {0};
@@ -27,7 +22,7 @@ static bool is_still_current(const sinker *s, const ir_op *read) {
 }
 
 static bool is_worth_sinking(const ir_op *op) {
-  return is_read(op) || ir_has_trait(op, IR_TRAIT_VIEW | IR_TRAIT_CONSTANT) ||
+  return gpu_is_read(op) || ir_has_trait(op, IR_TRAIT_VIEW | IR_TRAIT_CONSTANT) ||
          ir_is(op, IR_UB_POISON) || ir_is_vector(ir_result(op)->type);
 }
 
@@ -38,7 +33,7 @@ static bool sink(sinker *s, ir_value *value, int depth) {
   ir_map_value(s->rw->ctx, &s->copies, value, value);
   ir_op *op = value->op;
   if (!op || op->regions.count || op->results.count != 1 || depth > DEEPEST_CHAIN) return false;
-  if (is_read(op) ? !is_still_current(s, op) : ir_op_has_effects(op)) return false;
+  if (gpu_is_read(op) ? !is_still_current(s, op) : ir_op_has_effects(op)) return false;
   bool follows = false;
   for (size_t i = 0; i < op->operands.count; i++) {
     const ir_value *operand = ir_operand(op, i);

@@ -48,25 +48,22 @@ static ir_op *last_user(const ir_op *op, ir_op *last) {
 // The ops from `first` on that are worth a block together, of which no result is needed later.
 // Those among them that can stay before it do. `*end` is the first op that does not fit.
 static ir_ops find_run(ir_context *ctx, ir_op *first, ir_op **end) {
-  ir_ops run = {0};
-  ptr_map taken = {0};
+  gpu_run run = {0};
   size_t launches = 0, closed = 0;
   bool has_group = false;
   ir_op *op = first, *reach = first;
   for (; op && !ir_has_trait(op, IR_TRAIT_TERMINATOR); op = op->next) {
-    if (gpu_can_stay_before(ctx, op, &taken)) continue;
-    if (ir_is(op, IR_CF_ASSERT) || !fits_one_block(ctx, op)) break;
-    VEC_PUSH(ctx->scratch, run, op);
-    ptr_map_put(ctx->scratch, &taken, op, op);
+    if (gpu_can_stay_before(ctx, op, &run)) continue;
+    if (ir_is(op, IR_CF_ASSERT) || !fits_one_block(ctx, op) || !gpu_extend_run(ctx, &run, op))
+      break;
     size_t own = launches_for(ctx, op);
     launches += own;
     has_group |= gpu_needs_group(op);
     reach = last_user(op, ir_precedes(reach, op) ? op : reach);
-    if (own && reach == op && has_group && launches > 1) closed = run.count;
+    if (own && reach == op && has_group && launches > 1) closed = run.ops.count;
   }
   *end = op;
-  run.count = closed;
-  return run;
+  return SPAN_PART(run.ops, 0, closed);
 }
 
 static void join_in_block(rewriter *rw, const ir_block *block) {
