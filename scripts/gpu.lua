@@ -31,6 +31,8 @@ local free = threads.waiting & function(op) return #op:parent("scf.forall") == 0
 ---@field among kiln.Matcher # Takes the ops to schedule.
 ---@field strategy? string
 ---@field reason? string # Why something runs one step after another.
+---@field taken? string # The strategy of the first reduction that took the one it was asked to.
+---@field refusal? string # Why another refused it.
 
 ---@param func kiln.Handle
 ---@return boolean # Whether the program came with any loop.
@@ -52,36 +54,49 @@ end
 local function schedule_products(work)
   for _, op in ipairs(work.func:find(multiplies & free & work.among)) do
     local ok, name = kiln.try(contraction.schedule, op, work.target)
-    if ok then work.strategy = work.strategy or "contraction." .. name end
+    if ok then work.strategy = work.strategy or ("contraction." .. name) end
   end
 end
 
----The parameter `reduction` is for the ops that were written, not for the merges of their splits.
+---@param work kiln.GpuWork
+---@param op kiln.Handle
+---@param is_written boolean # The parameter `reduction` is not for the merge of a split.
+---@return string? # The name of the strategy.
+local function schedule_reduction(work, op, is_written)
+  local is_alone = #threads.parallel_loops(op) == 0 and not shapes.fits(op, QUICK_ON_ONE_THREAD)
+  local name, why = reduction.schedule(op, work.target, is_written)
+  if not name then
+    work.reason = work.reason or why
+  elseif why then
+    work.refusal = work.refusal or why
+  elseif is_written then
+    work.taken = work.taken or name
+  end
+  if name == "thread" and is_alone then
+    work.reason = work.reason or "a reduction to one element keeps its order, on one thread"
+  end
+  return name
+end
+
+---In program order. A split leaves a merge, which is a new reduction to be found.
 ---@param work kiln.GpuWork
 local function schedule_reductions(work)
   local func, pending = work.func, free & work.among & threads.reduces
   reduction.merge_producers(func:find(threads.waiting & work.among), work.target)
-  local written = func:find(pending)
-  local op, done, taken, refusal = written[1], written - written, nil, nil
-  while op do
-    local is_written = written:contains(op)
-    local is_alone = #threads.parallel_loops(op) == 0 and not shapes.fits(op, QUICK_ON_ONE_THREAD)
-    local name, why = reduction.schedule(op, work.target, is_written)
-    if not name then
-      work.reason = work.reason or why
-    elseif why then
-      refusal = refusal or why
-    elseif is_written then
-      taken = taken or name
+  local written, done = func:find(pending), func - func
+  repeat
+    local has_split = false
+    for op in handles.each(func:find(pending) - done, pending) do
+      has_split = schedule_reduction(work, op, written:contains(op)) == "split_k"
+      done = done + op
+      if has_split then break end
     end
-    if name == "thread" and is_alone then
-      work.reason = work.reason or "a reduction to one element keeps its order, on one thread"
-    end
-    done = done + op
-    op = (func:find(pending) - done)[1]
+  until not has_split
+  if work.taken then
+    work.strategy = work.strategy or ("reduction." .. work.taken)
+  elseif work.refusal then
+    kiln.refuse("the reduction strategy " .. work.refusal, written)
   end
-  if refusal and not taken then kiln.refuse("the reduction strategy " .. refusal, written) end
-  work.strategy = work.strategy or taken and "reduction." .. taken
 end
 
 ---@param work kiln.GpuWork

@@ -8,6 +8,10 @@ local threads = require "kiln.gpu.threads"
 
 local M = {}
 
+-- The producers with other readers that one op computes again. Without a limit, each op of a long
+-- chain would repeat all those before it.
+local MOST_REPEATED = 8
+
 local match = kiln.match
 local structured, elementwise = match.structured(), match.elementwise()
 local costly = match.contains(function(op) return op:name():find("^math%.") ~= nil end)
@@ -25,12 +29,17 @@ end
 ---@param keeps fun(producer: kiln.Handle): boolean # Whether to leave one that several ops read.
 function M.merge_producers(ops, keeps)
   for op in handles.last_first(ops, structured) do
+    local repeated = op - op
     local function is_wanted(producer)
       local readers = fusion.readers(producer)
       if producer:parent() ~= op:parent() or not readers:is(threads.waiting) then return false end
       if producer:is(match.copy()) then return true end
-      return shapes.points(producer) >= shapes.points(op)
-        and (#readers == 1 or is_cheap(producer) or not keeps(producer))
+      if shapes.points(producer) < shapes.points(op) then return false end
+      if #readers == 1 or repeated:contains(producer) then return true end
+      if #repeated >= MOST_REPEATED then return false end
+      if not is_cheap(producer) and keeps(producer) then return false end
+      repeated = repeated + producer
+      return true
     end
     if #op:producers(elementwise) > 0 then
       kiln.try(op.fuse_elementwise, op, { only = fusion.computes & is_wanted })

@@ -9,6 +9,7 @@ local shapes = require "kiln.shapes"
 local M = {}
 
 local structured = kiln.match.structured()
+local mapped = kiln.match.all("scf.forall", function(op) return op:attribute("kiln.map") ~= nil end)
 
 ---The threads in a block, where nothing asks for another number.
 M.BLOCK = 256
@@ -19,17 +20,11 @@ local STEP_TERMS = 8 -- Of a thread's reduction, in each trip of its loop.
 local MOST_VECTORIZED = STEP_TERMS * M.UNROLLED -- The points of an op that becomes vector code.
 local MOST_ROWS = 4 -- In which a thread takes a narrow run.
 
----@param op kiln.Handle
----@return boolean
-local function is_mapped(op)
-  return op:attribute("kiln.map") ~= nil
-end
-
 ---Who runs an op: `"blocks"`, `"warps"`, `"threads"`, or `nil` outside all mapped loops.
 ---@param op kiln.Handle
 ---@return string?
 function M.group(op)
-  local loop = op:parent("scf.forall" & kiln.match.all(is_mapped))
+  local loop = op:parent(mapped)
   return #loop > 0 and loop:attribute("kiln.map") or nil
 end
 
