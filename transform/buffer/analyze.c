@@ -66,10 +66,11 @@ static ir_value *uniform_value(rewriter *rw, const ir_value *tensor) {
   return scalar && scalar->type == tensor->type->element ? scalar : NULL;
 }
 
+// Operands count from 1, as in scripts.
 static void remark_copy(const buffer_plan *plan, const ir_op *op, size_t operand, obstacle why) {
   if (!plan->remarks) return;
-  diag_report(plan->rw->diag, DIAG_REMARK, op->loc, "operand %zu of '%s' is copied: %s", operand,
-              op->def->name, why.text);
+  diag_report(plan->rw->diag, DIAG_REMARK, op->loc, "operand %zu of '%s' is copied: %s",
+              operand + 1, op->def->name, why.text);
   if (why.reader && why.reader != op)
     diag_note(plan->rw->diag, why.reader->loc, "'%s' uses it here", why.reader->def->name);
 }

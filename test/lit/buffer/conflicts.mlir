@@ -2,7 +2,7 @@
 // RUN: kiln opt %s -e 'func:bufferize({ remarks = true })' 2>&1 > %t | grep 'is copied\|note:' \
 // RUN:   | grep -v CHECK | FileCheck %s --implicit-check-not='is copied'
 // RUN: kiln opt %s -s none --emit=buffers --remarks 2>&1 > /dev/null | FileCheck %s --check-prefix=FLAG
-// FLAG: remark: operand 2 of 'linalg.matmul' is copied
+// FLAG: remark: operand 3 of 'linalg.matmul' is copied
 // RUN: mlir-opt %t -o /dev/null
 // RUN: %same %s -e 'func:bufferize()'
 // RUN: kiln opt %s -e 'func:bufferize()' 2>&1 > /dev/null | FileCheck %s --allow-empty --check-prefix=QUIET
@@ -13,7 +13,7 @@
 #id = affine_map<(d0, d1) -> (d0, d1)>
 
 func.func @argument_as_accumulator(%x: !m) -> !m {
-  // CHECK: :[[@LINE+1]]:{{.*}} operand 2 of 'linalg.matmul' is copied: it belongs to the function's caller
+  // CHECK: :[[@LINE+1]]:{{.*}} operand 3 of 'linalg.matmul' is copied: it belongs to the function's caller
   %r = linalg.matmul ins(%x, %x : !m, !m) outs(%x : !m) -> !m
   return %r : !m
 }
@@ -72,8 +72,8 @@ func.func @overlapping_slices(%x: !v) -> !v {
 func.func @returned_twice_and_in_part(%x: !v) -> (tensor<2xf32>, !v, !v) {
   %t = math.exp %x : !v
   %s = tensor.extract_slice %t[3] [2] [1] : !v to tensor<2xf32>
-  // CHECK: :[[@LINE+2]]:{{.*}} operand 0 of 'func.return' is copied: it is a slice of a larger buffer
-  // CHECK: :[[@LINE+1]]:{{.*}} operand 2 of 'func.return' is copied: another result takes its buffer
+  // CHECK: :[[@LINE+2]]:{{.*}} operand 1 of 'func.return' is copied: it is a slice of a larger buffer
+  // CHECK: :[[@LINE+1]]:{{.*}} operand 3 of 'func.return' is copied: another result takes its buffer
   return %s, %t, %t : tensor<2xf32>, !v, !v
 }
 
