@@ -178,9 +178,10 @@ function M.schedule(ops, target)
     local name = M.chosen(own)
     local ok, why = true, nil
     if name ~= own then ok, why = kiln.try(M[name], op, target) end
-    if name == own or not ok then reason = apply_own(own, op, target) or reason end
+    local why_scalar = (name == own or not ok) and apply_own(own, op, target)
+    reason = why_scalar or reason
     if ok then
-      taken = taken or name
+      taken = taken or (why_scalar and "sequential" or name)
     else
       refusal = refusal or ("`%s` does not apply: %s"):format(name, why.message)
     end
