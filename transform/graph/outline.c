@@ -97,12 +97,15 @@ static ir_values used_outside(const outliner *o, ir_ops members) {
 }
 
 // Only views and slices can stand between the members of a group and use one of them.
-static void sink_early_users(rewriter *rw, const ir_value *value) {
-  IR_FOR_USES (use, value) {
-    if (use->user->block != value->op->block || ir_precedes(value->op, use->user)) continue;
-    rewriter_after(rw, value->op);
-    rewriter_move(rw, use->user);
-    sink_early_users(rw, ir_result(use->user));
+static void sink_early_users(rewriter *rw, ir_value *result) {
+  for (ir_values moved = VALUES(result); moved.count;) {
+    const ir_value *value = moved.at[--moved.count];
+    IR_FOR_USES (use, value) {
+      if (use->user->block != value->op->block || ir_precedes(value->op, use->user)) continue;
+      rewriter_after(rw, value->op);
+      rewriter_move(rw, use->user);
+      VEC_APPEND(rw->scratch, moved, use->user->results);
+    }
   }
 }
 

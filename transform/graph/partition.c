@@ -35,23 +35,30 @@ static void outline_groups(partitioning *s, ir_ops ops) {
   }
 }
 
+// As a structured op, the copy can be scheduled. Its init has the slice's own sizes: to measure the
+// slice would make the init one of its users, which are about to use the copy.
+static ir_op *copy_slice(partitioning *s, ir_op *slice_op) {
+  enum { SIZES = 2 };
+  rewriter *rw = s->p.rw;
+  ir_value *part = ir_result(slice_op);
+  rewriter_after(rw, slice_op);
+  ir_value *empty =
+      rewriter_build_value(rw, IR_TENSOR_EMPTY, part->type, ir_op_segment(slice_op, SIZES));
+  op_plan *plan = ARENA_NEW(&s->p.memory, op_plan);
+  plan->role = ROLE_COPIED;
+  ptr_map_put(&s->p.memory, &s->p.plans, empty->op, plan);
+  ir_op *copy = linalg_copy(rw, part, empty);
+  rewriter_replace_uses_except(rw, part, ir_result(copy), copy);
+  return copy;
+}
+
 // The slices and fills that the host itself uses, the last first so that it takes the others in.
 static void outline_leftovers(partitioning *s, ir_ops ops) {
-  rewriter *rw = s->p.rw;
   for (size_t i = ops.count; i-- > 0;) {
     ir_op *op = ops.at[i];
     const op_plan *plan = plan_of(&s->p, op);
     if (op->erased || !plan || plan->role != ROLE_COPIED) continue;
-    if (ir_is(op, IR_TENSOR_EXTRACT_SLICE)) { // As a structured op, the copy can be scheduled.
-      ir_value *part = ir_result(op);
-      rewriter_after(rw, op);
-      ir_value *empty = empty_of_same_type(rw, part);
-      op = linalg_copy(rw, part, empty);
-      op_plan *own = ARENA_NEW(&s->p.memory, op_plan);
-      own->role = ROLE_COPIED;
-      ptr_map_put(&s->p.memory, &s->p.plans, empty->op, own);
-      rewriter_replace_uses_except(rw, part, ir_result(op), op);
-    }
+    if (ir_is(op, IR_TENSOR_EXTRACT_SLICE)) op = copy_slice(s, op);
     add_dispatch(s, (ir_ops){&op, 1}, NULL);
   }
 }
