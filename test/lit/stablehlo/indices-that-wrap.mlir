@@ -17,13 +17,13 @@ func.func @clamped(%x: tensor<4xi32>, %i: !n) -> tensor<1xi32> {
 func.func @hashed(%x: tensor<7xi32>) -> tensor<1xi32> {
   %zero = stablehlo.constant dense<0> : !n
   %one = stablehlo.constant dense<1> : !n
-  %four = stablehlo.constant dense<4> : !n
+  %trips = stablehlo.constant dense<3001> : !n
   %seven = stablehlo.constant dense<7> : !n
-  %factor = stablehlo.constant dense<1000000000> : !n
+  %factor = stablehlo.constant dense<1000000> : !n
   %none = stablehlo.constant dense<0> : tensor<1xi32>
   %r:2 = stablehlo.while(%i = %zero, %last = %none) : !n, tensor<1xi32>
   cond {
-    %more = stablehlo.compare LT, %i, %four : (!n, !n) -> tensor<i1>
+    %more = stablehlo.compare LT, %i, %trips : (!n, !n) -> tensor<i1>
     stablehlo.return %more : tensor<i1>
   } do {
     %product = stablehlo.multiply %i, %factor : !n
