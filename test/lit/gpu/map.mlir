@@ -24,6 +24,16 @@
 // RUN: exits 2 kiln opt %s --target=cuda %{blocks} \
 // RUN:   -e 'ops[1]:tile({ 1 }):map("threads")' | FileCheck %s --check-prefix=SERIAL
 // SERIAL: error: map: scf.for is no parallel loop
+// DEFINE: %{refuses} = exits 2 kiln opt %s --target=cuda -e 'local op = func:find("linalg.generic")[1]' -e 'local loop = op:tile({ 2 }, { parallel = true })'
+// RUN: %{refuses} -e 'loop:map("blocks", { threads = 2048 })' | FileCheck %s --check-prefix=LARGE
+// LARGE: error: map: a block cannot have 2048 threads; sm_80 allows 1024
+// RUN: %{refuses} -e 'loop:map("blocks", { threads = 48 })' | FileCheck %s --check-prefix=PARTIAL
+// PARTIAL: error: map: a block cannot have 48 threads; it takes whole warps of 32
+// RUN: %{refuses} -e 'loop:map("blocks") op:tile({ 1 }, { parallel = true }):map("threads", { threads = 32 })' \
+// RUN:   | FileCheck %s --check-prefix=INNER
+// INNER: error: map: only the outermost mapped loop says how many threads a block has
+// RUN: %{refuses} -e 'loop:map("cores")' | FileCheck %s --check-prefix=NAME
+// NAME: error: map: a loop is mapped to "blocks", "warps" or "threads", not "cores"
 // RUN: exits 2 kiln opt %s --target=cuda --arch=sm_70 | FileCheck %s --check-prefix=OLD
 // OLD: error: unknown GPU architecture 'sm_70'
 
