@@ -90,7 +90,7 @@ static kiln_status emit_on_copies(emitter *e, const ir_op *op) {
     if (ir_is_memref(ir_operand(op, i)->type) && !is_copied)
       move(e, op, ir_operand(op, i), "kiln_cuda_read", "read from the device");
   }
-  if (boundary_is_check(op))
+  if (ir_is_check(op))
     boundary_emit_check(e, op);
   else
     TRY(emit_op(e, op));
@@ -171,7 +171,7 @@ static kiln_status emit_launch(emitter *e, const ir_op *launch) {
 
 static kiln_status emit_host_op(emitter *e, const ir_op *op) {
   if (gpu_mapping(op)) return emit_launch(e, op);
-  if (boundary_is_check(op)) return emit_on_copies(e, op);
+  if (ir_is_check(op)) return emit_on_copies(e, op);
   switch (ir_kind(op)) {
   case IR_MEMREF_ALLOC: emit_alloc(e, op); return KILN_OK;
   case IR_MEMREF_LOAD: emit_load(e, op); return KILN_OK;

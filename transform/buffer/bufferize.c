@@ -29,14 +29,10 @@ static bool has_buffer_form(const ir_op *op) {
   case IR_TENSOR_INSERT:
   case IR_VECTOR_TRANSFER_READ:
   case IR_VECTOR_TRANSFER_WRITE:
-  case IR_VECTOR_GATHER:
-  case IR_CHECK_EXPECT_TRUE:
-  case IR_CHECK_EXPECT_FALSE:
-  case IR_CHECK_EXPECT_ALL_TRUE:
-  case IR_CHECK_EXPECT_EQ:
-  case IR_CHECK_EXPECT_ALMOST_EQ: return true;
+  case IR_VECTOR_GATHER: return true;
   default:
-    return ir_has_trait(op, IR_TRAIT_STRUCTURED | IR_TRAIT_LOOP | IR_TRAIT_SLICE) ||
+    return ir_is_check(op) ||
+           ir_has_trait(op, IR_TRAIT_STRUCTURED | IR_TRAIT_LOOP | IR_TRAIT_SLICE) ||
            (op->operands.count && access_view_result(op, 0));
   }
 }

@@ -46,5 +46,3 @@ void buffer_release(buffer_plan *plan);
 // Gives `op` another operand, and erases the views, fills and constants that leaves unused.
 void buffer_replace_operand(rewriter *rw, ir_op *op, size_t operand, ir_value *value);
 void buffer_remove_operand(rewriter *rw, ir_op *op, size_t index);
-// A `tensor.empty` with the type and sizes of `tensor`, at the insertion point.
-ir_value *buffer_empty_like(rewriter *rw, ir_value *tensor);

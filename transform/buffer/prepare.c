@@ -8,6 +8,7 @@
 #include "core/ops/arith.h"
 #include "core/ops/tensor.h"
 #include "transform/buffer/access.h"
+#include "transform/graph/roles.h"
 
 enum { LONGEST_CHAIN = 256 };
 
@@ -31,16 +32,6 @@ void buffer_remove_operand(rewriter *rw, ir_op *op, size_t index) {
   ir_values kept = VEC_COPY(rw->scratch, SPAN_PART(op->operands, 0, index));
   VEC_APPEND(rw->scratch, kept, SPAN_PART(op->operands, index + 1, op->operands.count - index - 1));
   rewriter_set_operands(rw, op, kept);
-}
-
-ir_value *buffer_empty_like(rewriter *rw, ir_value *tensor) {
-  ir_values sizes = {0};
-  for (size_t dim = 0; dim < ir_rank(tensor); dim++) {
-    if (tensor->type->shape.at[dim] != IR_DYNAMIC) continue;
-    ir_value *size = sym_build(rw, sym_extent(rw->ctx, tensor, dim));
-    VEC_PUSH(rw->scratch, sizes, size);
-  }
-  return rewriter_build_value(rw, IR_TENSOR_EMPTY, tensor->type, sizes);
 }
 
 // Single elements
@@ -91,13 +82,13 @@ static void split_empty(rewriter *rw, ir_op *op) {
     ir_op *branches = branches_sharing(empty, user);
     if (branches) {
       rewriter_before(rw, branches);
-      rewriter_replace_uses_in(rw, empty, buffer_empty_like(rw, empty), branches);
+      rewriter_replace_uses_in(rw, empty, empty_of_same_type(rw, empty), branches);
       continue;
     }
     rewriter_before(rw, ir_is(user, IR_TENSOR_PARALLEL_INSERT_SLICE) ? ir_parent(user) : user);
     for (size_t j = 0; j < user->operands.count; j++)
       if (ir_operand(user, j) == empty)
-        buffer_replace_operand(rw, user, j, buffer_empty_like(rw, empty));
+        buffer_replace_operand(rw, user, j, empty_of_same_type(rw, empty));
   }
   rewriter_erase_if_dead(rw, op);
 }
@@ -211,7 +202,7 @@ static ir_value *make_earlier(buffer_plan *plan, ir_value *value, ir_op *start, 
   rewriter *rw = plan->rw;
   ir_value *early = NULL;
   if (ir_is(value->op, IR_TENSOR_EMPTY)) {
-    if (syms_are_ready(sym_shape(rw->ctx, value), start)) early = buffer_empty_like(rw, value);
+    if (syms_are_ready(sym_shape(rw->ctx, value), start)) early = empty_of_same_type(rw, value);
   } else if (ptr_map_get(&plan->offers, value)) {
     ir_value *source = ir_operand(value->op, 0);
     if (!ir_dominates(source, start))

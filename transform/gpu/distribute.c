@@ -57,7 +57,7 @@ typedef struct {
 static contents contents_of(const ir_op *loop) {
   contents found = {0};
   IR_WALK (op, loop) {
-    found.check |= ir_kind(op) >= IR_CHECK_EXPECT_TRUE && ir_kind(op) <= IR_CHECK_EXPECT_ALMOST_EQ;
+    found.check |= ir_is_check(op);
     found.forall |= ir_is(op, IR_SCF_FORALL);
     gpu_group group = gpu_collective(op) ? GPU_WARP : gpu_mapping(op);
     if (group && (!found.widest || group < found.widest)) found.widest = group;

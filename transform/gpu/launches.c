@@ -8,10 +8,9 @@
 
 // Whether all threads of the group, or the host itself, must run an op that is or holds this one.
 static bool is_groups_own(const ir_op *op, gpu_group group) {
-  ir_op_kind kind = ir_kind(op);
-  bool is_check = kind >= IR_CHECK_EXPECT_TRUE && kind <= IR_CHECK_EXPECT_ALMOST_EQ;
-  bool allocates = kind == IR_MEMREF_ALLOC || kind == IR_MEMREF_DEALLOC;
-  return gpu_mapping(op) || gpu_collective(op) || allocates || (is_check && group == GPU_HOST);
+  bool allocates = ir_is(op, IR_MEMREF_ALLOC) || ir_is(op, IR_MEMREF_DEALLOC);
+  return gpu_mapping(op) || gpu_collective(op) || allocates ||
+         (ir_is_check(op) && group == GPU_HOST);
 }
 
 // An op's results can leave one thread only through the host, and only if they are no memrefs.

@@ -8,9 +8,7 @@
 enum { ONE_BLOCK = 256, FEW_BLOCKS = 4096 };
 
 static bool needs_the_host(const ir_op *op) {
-  ir_op_kind kind = ir_kind(op);
-  return (kind >= IR_CHECK_EXPECT_TRUE && kind <= IR_CHECK_EXPECT_ALMOST_EQ) ||
-         kind == IR_MEMREF_ALLOC || kind == IR_MEMREF_DEALLOC;
+  return ir_is_check(op) || ir_is(op, IR_MEMREF_ALLOC) || ir_is(op, IR_MEMREF_DEALLOC);
 }
 
 static bool fits_one_block(ir_context *ctx, const ir_op *op) {

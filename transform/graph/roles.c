@@ -24,16 +24,8 @@ bool regions_can_be_partitioned(const ir_op *op) {
   return true;
 }
 
-static bool is_check(const ir_op *op) {
-  switch (ir_kind(op)) {
-  case IR_CHECK_EXPECT_TRUE:
-  case IR_CHECK_EXPECT_FALSE:
-  case IR_CHECK_EXPECT_ALL_TRUE:
-  case IR_CHECK_EXPECT_EQ:
-  case IR_CHECK_EXPECT_ALMOST_EQ:
-  case IR_UTIL_OPTIMIZATION_BARRIER: return true;
-  default: return false;
-  }
+static bool needs_the_host(const ir_op *op) {
+  return ir_is_check(op) || ir_is(op, IR_UTIL_OPTIMIZATION_BARRIER);
 }
 
 // Whether `op` takes or puts a part of a tensor whose place changes from trip to trip of `loop`.
@@ -79,7 +71,7 @@ static bool host_runs_loop(const ir_op *loop) {
   bool has_work = false, has_tiles = false;
   int long_products = 0;
   IR_WALK (op, loop) {
-    if (is_check(op)) return true;
+    if (needs_the_host(op)) return true;
     has_work |=
         (linalg_is_structured(op) || ir_is(op, IR_LINALG_SOFTMAX)) && !is_inner_tile(op, loop);
     has_tiles |= moves_with(op, loop) && nearest_loop(op) == loop;
@@ -94,7 +86,8 @@ static op_role role_of_control(const ir_op *op) {
 }
 
 op_role role_of(const ir_op *op) {
-  if (is_check(op) || ir_has_trait(op, IR_TRAIT_TERMINATOR | IR_TRAIT_CONSTANT)) return ROLE_HOST;
+  if (needs_the_host(op) || ir_has_trait(op, IR_TRAIT_TERMINATOR | IR_TRAIT_CONSTANT))
+    return ROLE_HOST;
   switch (ir_kind(op)) {
   case IR_CF_ASSERT:
   case IR_TENSOR_DIM:
