@@ -83,8 +83,7 @@ void failure_add_note(session *s, failure *f, const location *where, const char 
 failure *failure_from_diagnostics(session *s, kiln_status status, const char *transform,
                                   size_t count) {
   diag_engine *diag = s->ctx->diag;
-  size_t first = count;
-  while (first < diag_count(diag) && diag->messages.at[first].severity != DIAG_ERROR) first++;
+  size_t first = diag_find_error(diag, count);
   if (first == diag_count(diag))
     return failure_create(s, KILN_BUG, transform, "it failed without saying why");
 

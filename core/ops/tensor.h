@@ -5,6 +5,9 @@
 #include "core/analysis/sym.h"
 
 ir_value *tensor_empty(rewriter *rw, syms shape, const ir_type *element);
+// Both have the sizes of the given value. The first has a static extent wherever one is known.
+ir_value *tensor_empty_like(rewriter *rw, ir_value *shaped, const ir_type *element);
+ir_value *tensor_empty_of_same_type(rewriter *rw, ir_value *tensor);
 // `kind` is `memref.alloc` or `alloca`, and `sizes` are the dynamic ones.
 ir_value *memref_allocate(rewriter *rw, ir_op_kind kind, int_span shape, const ir_type *element,
                           ir_values sizes);

@@ -9,6 +9,18 @@ ir_value *tensor_empty(rewriter *rw, syms shape, const ir_type *element) {
   return rewriter_build_value(rw, IR_TENSOR_EMPTY, type, sizes);
 }
 
+ir_value *tensor_empty_like(rewriter *rw, ir_value *shaped, const ir_type *element) {
+  return tensor_empty(rw, sym_shape(rw->ctx, shaped), element);
+}
+
+ir_value *tensor_empty_of_same_type(rewriter *rw, ir_value *tensor) {
+  ir_values sizes = {0};
+  for (size_t dim = 0; dim < ir_rank(tensor); dim++)
+    if (tensor->type->shape.at[dim] == IR_DYNAMIC)
+      VEC_PUSH(rw->scratch, sizes, sym_build(rw, sym_extent(rw->ctx, tensor, dim)));
+  return rewriter_build_value(rw, IR_TENSOR_EMPTY, tensor->type, sizes);
+}
+
 ir_value *memref_allocate(rewriter *rw, ir_op_kind kind, int_span shape, const ir_type *element,
                           ir_values sizes) {
   ir_context *ctx = rw->ctx;

@@ -112,7 +112,7 @@ kiln_status cache_open(diag_engine *diag, arena *memory, cache_store *out) {
 // Reading
 
 static char *path_of(const cache_store *cache, digest key, arena *memory) {
-  return arena_format(memory, "%s/%016" PRIx64 "%016" PRIx64, cache->folder, key.high, key.low);
+  return arena_format(memory, "%s/%s", cache->folder, digest_hex(memory, key));
 }
 
 static bool read_record(const cache_store *cache, int fd, digest key, arena *memory,

@@ -60,7 +60,7 @@ static interval scalar_bounds(const encloser *e, ir_value *scalar) {
 
 static ir_value *empty_end(rewriter *rw, ir_value *tensor) {
   const ir_type *type = interval_type(rw->ctx, tensor->type);
-  return tensor_cast(rw, tensor_empty(rw, sym_shape(rw->ctx, tensor), type->element), type);
+  return tensor_cast(rw, tensor_empty_like(rw, tensor, type->element), type);
 }
 
 // The bounds of a value of any shape, widened by `by` unless that is NULL.

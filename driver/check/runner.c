@@ -62,10 +62,6 @@ kiln_status runner_call(dispatch_runner *r, diag_engine *diag, bool required,
   kiln_status status = call(r, arguments, out);
   if (status == KILN_OK) return KILN_OK;
   host_tensors_destroy(out);
-  const diag_engine *own = &r->outcome->diag;
-  for (size_t i = 0; (required || status == KILN_BUG) && i < diag_count(own); i++) {
-    const diagnostic *m = &own->messages.at[i];
-    diag_report(diag, m->severity, &m->where, "%s", m->message);
-  }
+  if (required || status == KILN_BUG) diag_copy_all(diag, &r->outcome->diag);
   return status;
 }

@@ -25,10 +25,7 @@ void variant_destroy(variant *v) {
 }
 
 kiln_status variant_fail(diag_engine *diag, variant *v, kiln_status status) {
-  for (size_t i = 0; i < diag_count(&v->diag); i++) {
-    const diagnostic *m = &v->diag.messages.at[i];
-    diag_report(diag, m->severity, &m->where, "%s", m->message);
-  }
+  diag_copy_all(diag, &v->diag);
   diag_truncate(&v->diag, 0);
   if (*v->name) diag_note(diag, NULL, "in the variant '%s'", v->name);
   return status;
@@ -42,9 +39,8 @@ static kiln_status advance(variant *v, const char *function, pipeline_phase last
 }
 
 static const char *reason_in(const diag_engine *diag) {
-  for (size_t i = 0; i < diag_count(diag); i++)
-    if (diag->messages.at[i].severity == DIAG_ERROR) return diag->messages.at[i].message;
-  return "no reason is given";
+  size_t i = diag_find_error(diag, 0);
+  return i < diag_count(diag) ? diag->messages.at[i].message : "no reason is given";
 }
 
 static bool has_message(const diag_engine *diag, const char *text) {

@@ -211,9 +211,8 @@ static const char *symbol_of(const dispatch_work *w) {
   strbuf record = {0};
   record_digest(&record, w->source->fingerprint);
   record_text(&record, w->outcome->identity_read ? func_name(w->source->func) : NULL);
-  digest d = digest_finish(&record);
-  return arena_format(&w->outcome->diag.memory, "kiln_kernel_%016" PRIx64 "%016" PRIx64, d.high,
-                      d.low);
+  arena *memory = &w->outcome->diag.memory;
+  return arena_format(memory, "kiln_kernel_%s", digest_hex(memory, digest_finish(&record)));
 }
 
 // Weights stay where they are in the source. Only what the compilation has made is copied.

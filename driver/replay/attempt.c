@@ -24,7 +24,7 @@ typedef enum {
 replay_failure attempt_failure_in(const diag_engine *diag, size_t first, failure_kind kind,
                                   const char *stage) {
   replay_failure f = {kind, stage};
-  while (first < diag_count(diag) && diag->messages.at[first].severity != DIAG_ERROR) first++;
+  first = diag_find_error(diag, first);
   if (first < diag_count(diag)) f.message = diag->messages.at[first].message;
   return f;
 }

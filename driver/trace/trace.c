@@ -194,8 +194,7 @@ static void mark_step(json_t *entry, const script_step *step) {
 // The error's own place is in the script, and so are the calls that led there.
 static void record_failure(trace *t, trace_run *r) {
   const diag_engine *diag = r->listing.ctx->diag;
-  size_t first = r->messages;
-  while (first < diag_count(diag) && diag->messages.at[first].severity != DIAG_ERROR) first++;
+  size_t first = diag_find_error(diag, r->messages);
   if (first == diag_count(diag)) return;
   json_t *entry = add_entry(r, "error", "error"), *frames = json_array();
   const location *where = &diag->messages.at[first].where;

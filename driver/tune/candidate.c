@@ -45,8 +45,7 @@ static void before_step(void *user, const script_call *call) {
 
 void candidate_send_failure(const candidate *c) {
   const diag_engine *diag = &c->outcome->diag;
-  size_t i = 0;
-  while (i < diag_count(diag) && diag->messages.at[i].severity != DIAG_ERROR) i++;
+  size_t i = diag_find_error(diag, 0);
   reply_text(c->parent, REPLY_REFUSED,
              i < diag_count(diag) ? diag->messages.at[i].message : "it failed");
 }

@@ -11,8 +11,7 @@ enum { HASHED_ELEMENTS = 16 };
 #define SCRIPT ""
 
 static const char *hash_of(arena *memory, const char *text, size_t length) {
-  digest d = digest_of(text, length);
-  return arena_format(memory, "%016" PRIx64 "%016" PRIx64, d.high, d.low);
+  return digest_hex(memory, digest_of(text, length));
 }
 
 // Destroys the buffer.

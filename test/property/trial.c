@@ -308,14 +308,6 @@ static kiln_status check_phase(trial *t, pipeline_phase phase) {
                   arena_format(&t->memory, "the IR of the phase '%s'", name));
 }
 
-// A random schedule may ask for more than a GPU has, which shows only when its code is made.
-static bool is_too_large_for_gpu(const trial *t, kiln_status status) {
-  if (status != KILN_REFUSED || is_by_default(t)) return false;
-  for (size_t i = 0; i < diag_count(&t->diag); i++)
-    if (strstr(t->diag.messages.at[i].message, "bytes of shared memory, but")) return true;
-  return false;
-}
-
 static kiln_status run_stages(trial *t) {
   t->evidence->stage = "payload";
   TRY(prepare(t));
@@ -327,9 +319,7 @@ static kiln_status run_stages(trial *t) {
   for (pipeline_phase phase = PHASE_SCHEDULED; suits_evaluator(t) && phase <= last; phase++)
     TRY(check_phase(t, phase));
   t->evidence->stage = "compiled";
-  kiln_status status = pipeline_compile(t->pipeline);
-  if (is_too_large_for_gpu(t, status)) return KILN_OK;
-  TRY(status);
+  TRY(pipeline_compile(t->pipeline));
   TRY(run_compiled(t, 1));
   return t->runner->programs && !is_for_gpu(t) ? run_compiled(t, SEVERAL_THREADS) : KILN_OK;
 }

@@ -12,7 +12,6 @@
 #include "core/ops/tensor.h"
 #include "transform/buffer/access.h"
 #include "transform/buffer/conflict.h"
-#include "transform/graph/roles.h"
 
 enum { LONGEST_CHAIN = 4096 };
 
@@ -81,7 +80,7 @@ static void detach(buffer_plan *plan, ir_op *op, size_t operand, obstacle why) {
   rewriter *rw = plan->rw;
   ir_value *old = ir_operand(op, operand);
   rewriter_before(rw, ir_is(op, IR_TENSOR_PARALLEL_INSERT_SLICE) ? ir_parent(op) : op);
-  ir_value *own = empty_of_same_type(rw, old);
+  ir_value *own = tensor_empty_of_same_type(rw, old);
   new_buffer(plan, own, false);
   if (!plan_view(plan, old)->undefined && access_reads(rw->ctx, op, operand)) {
     ir_value *scalar = uniform_value(rw, old);

@@ -8,7 +8,6 @@
 #include "core/ops/arith.h"
 #include "core/ops/tensor.h"
 #include "transform/buffer/access.h"
-#include "transform/graph/roles.h"
 
 enum { LONGEST_CHAIN = 256 };
 
@@ -82,13 +81,13 @@ static void split_empty(rewriter *rw, ir_op *op) {
     ir_op *branches = branches_sharing(empty, user);
     if (branches) {
       rewriter_before(rw, branches);
-      rewriter_replace_uses_in(rw, empty, empty_of_same_type(rw, empty), branches);
+      rewriter_replace_uses_in(rw, empty, tensor_empty_of_same_type(rw, empty), branches);
       continue;
     }
     rewriter_before(rw, ir_is(user, IR_TENSOR_PARALLEL_INSERT_SLICE) ? ir_parent(user) : user);
     for (size_t j = 0; j < user->operands.count; j++)
       if (ir_operand(user, j) == empty)
-        buffer_replace_operand(rw, user, j, empty_of_same_type(rw, empty));
+        buffer_replace_operand(rw, user, j, tensor_empty_of_same_type(rw, empty));
   }
   rewriter_erase_if_dead(rw, op);
 }
@@ -202,7 +201,8 @@ static ir_value *make_earlier(buffer_plan *plan, ir_value *value, ir_op *start, 
   rewriter *rw = plan->rw;
   ir_value *early = NULL;
   if (ir_is(value->op, IR_TENSOR_EMPTY)) {
-    if (syms_are_ready(sym_shape(rw->ctx, value), start)) early = empty_of_same_type(rw, value);
+    if (syms_are_ready(sym_shape(rw->ctx, value), start))
+      early = tensor_empty_of_same_type(rw, value);
   } else if (ptr_map_get(&plan->offers, value)) {
     ir_value *source = ir_operand(value->op, 0);
     if (!ir_dominates(source, start))

@@ -33,7 +33,7 @@ static void cut_false_edges(rewriter *rw, ir_op *op) {
   for (size_t i = 0; i < op->operands.count; i++) {
     ir_value *init = ir_operand(op, i);
     if (ir_is_tensor(init->type) && !ir_is(init->op, IR_TENSOR_EMPTY) && only_gives_shape(op, i))
-      rewriter_set_operand(rw, op, i, empty_of_same_type(rw, init));
+      rewriter_set_operand(rw, op, i, tensor_empty_of_same_type(rw, init));
   }
   ir_value *element = ir_is(op, IR_TENSOR_EXTRACT) ? extract_as_scalar(rw, op) : NULL;
   if (ir_is(op, IR_TENSOR_RANK))

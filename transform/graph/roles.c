@@ -176,14 +176,6 @@ ir_value *fill_like_splat(rewriter *rw, const ir_op *constant) {
   return ir_result(linalg_fill(rw, element, empty));
 }
 
-ir_value *empty_of_same_type(rewriter *rw, ir_value *tensor) {
-  ir_values sizes = {0};
-  for (size_t dim = 0; dim < ir_rank(tensor); dim++)
-    if (tensor->type->shape.at[dim] == IR_DYNAMIC)
-      VEC_PUSH(rw->scratch, sizes, sym_build(rw, sym_extent(rw->ctx, tensor, dim)));
-  return rewriter_build_value(rw, IR_TENSOR_EMPTY, tensor->type, sizes);
-}
-
 double count_elements(ir_values values) {
   double total = 0;
   for (size_t i = 0; i < values.count; i++) {

@@ -38,8 +38,6 @@ bool is_reshape(const ir_op *op);
 bool is_splat_constant(const ir_op *op);
 // Builds the fill that equals such a constant.
 ir_value *fill_like_splat(rewriter *rw, const ir_op *constant);
-// A `tensor.empty` with the type and sizes of `tensor`.
-ir_value *empty_of_same_type(rewriter *rw, ir_value *tensor);
 
 // How many elements the values have in all; infinite if that is dynamic.
 double count_elements(ir_values values);

@@ -93,7 +93,7 @@ int64_t ring_dissolve_temporaries(rewriter *rw, ir_op *loop) {
       if (!ir_is(users.at[j], IR_TENSOR_EXTRACT_SLICE)) continue;
       ir_value *slot = ir_result(users.at[j]);
       rewriter_before(rw, slot->op);
-      ir_value *empty = tensor_empty(rw, sym_shape(rw->ctx, slot), slot->type->element);
+      ir_value *empty = tensor_empty_like(rw, slot, slot->type->element);
       dissolve_and_tidy(rw, slot->op, VALUES(tensor_cast(rw, empty, slot->type)));
     }
     loop_remove_carried(rw, loop, i);

@@ -86,7 +86,7 @@ static ir_op *add_errors(const entry_call *call, ir_op *op, size_t result) {
   ir_value *init = linalg_inits(op).at[result];
   const ir_type *element = init->type->element;
   rewriter_before(rw, op);
-  ir_value *empty = tensor_empty(rw, sym_shape(rw->ctx, init), element);
+  ir_value *empty = tensor_empty_like(rw, init, element);
   ir_op *fill = linalg_fill(rw, arith_float(rw, element, 0), empty);
 
   ir_values operands = VEC_COPY(rw->scratch, op->operands);

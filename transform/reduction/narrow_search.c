@@ -66,7 +66,7 @@ static ir_op *build_first_pass(search *s) {
   rewriter *rw = s->rw;
   ir_values inits = {0}, inputs = linalg_inputs(s->op);
   for (size_t i = EXTREME; i <= TOTAL; i++) {
-    ir_value *empty = tensor_empty(rw, sym_shape(rw->ctx, linalg_inits(s->op).at[i]), s->type);
+    ir_value *empty = tensor_empty_like(rw, linalg_inits(s->op).at[i], s->type);
     ir_op *fill = linalg_fill(rw, arith_constant(rw, identity_of(s, i)), empty);
     VEC_PUSH(rw->scratch, s->fills, fill);
     VEC_PUSH(rw->scratch, inits, ir_result(fill));

@@ -31,7 +31,7 @@ typedef struct {
 
 static ir_value *filled_like(rewriter *rw, ir_value *shaped, double number) {
   const ir_type *element = shaped->type->element;
-  ir_value *empty = empty_of_same_type(rw, shaped);
+  ir_value *empty = tensor_empty_of_same_type(rw, shaped);
   return ir_result(linalg_fill(rw, arith_float(rw, element, number), empty));
 }
 
@@ -101,7 +101,7 @@ static ir_value *build_update(builder *b, ir_value *running, ir_value *stand_in)
   rewriter *rw = b->rw;
   const ir_type *type = widest_sum_type(b->found);
   const ir_map *all = ir_map_identity(rw->ctx, ir_rank(running));
-  ir_value *room = tensor_empty(rw, sym_shape(rw->ctx, running), type);
+  ir_value *room = tensor_empty_like(rw, running, type);
   ir_op *op = linalg_generic(rw, VALUES(running), VALUES(stand_in, room), MAPS(all, all, all), 0);
   rewriter_at_end(rw, ir_body(op));
   online_progress progress = progress_of(b);
@@ -247,7 +247,7 @@ static ir_value *build_finish(builder *b, const dependent_sum *sum, ir_value *to
   if (!divisor && !adds_init) return total;
   rewriter_before(rw, sum->result->op);
   const ir_map *all = ir_map_identity(rw->ctx, ir_rank(total));
-  ir_value *init = adds_init ? init_of(sum) : empty_of_same_type(rw, total);
+  ir_value *init = adds_init ? init_of(sum) : tensor_empty_of_same_type(rw, total);
   ir_op *op = divisor ? linalg_generic(rw, VALUES(total, divisor), VALUES(init),
                                        MAPS(all, sum->divisor.map, all), 0)
                       : linalg_generic(rw, VALUES(total), VALUES(init), MAPS(all, all), 0);

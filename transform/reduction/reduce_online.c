@@ -2,7 +2,6 @@
 // It finds them, clears the way, has online_loop.c build the loop, and sinks their readers.
 #include "core/ops/tensor.h"
 #include "transform/graph/reshapes.h"
-#include "transform/graph/roles.h"
 #include "transform/reduction/online_loop.h"
 #include "transform/structured/decompose.h"
 #include "transform/structured/tiles.h"
@@ -63,7 +62,7 @@ static void cut_shape_uses(rewriter *rw, ir_value *value) {
     rewriter_before(rw, user);
     for (size_t i = linalg_inputs(user).count; i < user->operands.count; i++)
       if (ir_operand(user, i) == value && linalg_overwrites(user, i))
-        rewriter_set_operand(rw, user, i, empty_of_same_type(rw, value));
+        rewriter_set_operand(rw, user, i, tensor_empty_of_same_type(rw, value));
   }
 }
 

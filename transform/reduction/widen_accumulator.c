@@ -26,8 +26,7 @@ static void widen_chain(rewriter *rw, ir_op *op, ir_value *accumulator, const ir
 
 // Built beside `op`, and in its group.
 static ir_op *convert(rewriter *rw, const ir_op *op, ir_value *from, const ir_type *element) {
-  ir_op *map =
-      accumulator_begin_map(rw, VALUES(from), tensor_empty(rw, sym_shape(rw->ctx, from), element));
+  ir_op *map = accumulator_begin_map(rw, VALUES(from), tensor_empty_like(rw, from, element));
   accumulator_end_map(rw, map, arith_convert(rw, ir_body(map)->args.at[0], element, false));
   marks_inherit(rw, op, map);
   return map;

@@ -124,9 +124,7 @@ bool simplify_static_shapes(rewriter *rw, ir_op *op) {
   case IR_TENSOR_CAST: return simplify_cast(rw, op);
   case IR_TENSOR_EMPTY:
     return has_constant_index(ctx, op) && !has_negative_size(sym_shape(ctx, ir_result(op))) &&
-           replace_cast(
-               rw, op,
-               tensor_empty(rw, sym_shape(ctx, ir_result(op)), ir_result(op)->type->element));
+           replace_cast(rw, op, tensor_empty_like(rw, ir_result(op), ir_result(op)->type->element));
   case IR_TENSOR_PAD:
     return !ir_op_attr(op, "nofold") && is_zero(tensor_pad_low(ctx, op)) &&
            is_zero(tensor_pad_high(ctx, op)) && replace_cast(rw, op, ir_operand(op, 0));

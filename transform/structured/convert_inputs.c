@@ -23,7 +23,7 @@ static ir_op *convert_input(rewriter *rw, ir_op *op, size_t input, ir_ops chain)
   ir_value *last = ir_result(chain.at[chain.count - 1]);
   const ir_map *identity = ir_map_identity(ctx, ir_rank(tensor));
   rewriter_before(rw, op);
-  ir_value *init = tensor_cast(rw, tensor_empty(rw, sym_shape(ctx, tensor), last->type),
+  ir_value *init = tensor_cast(rw, tensor_empty_like(rw, tensor, last->type),
                                ir_type_tensor(ctx, tensor->type->shape, last->type));
   ir_op *producer = linalg_generic(rw, VALUES(tensor), VALUES(init), MAPS(identity, identity), 0);
 

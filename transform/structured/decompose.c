@@ -11,10 +11,6 @@
 
 #include <math.h>
 
-static ir_value *empty_like(rewriter *rw, ir_value *shaped, const ir_type *element) {
-  return tensor_empty(rw, sym_shape(rw->ctx, shaped), element);
-}
-
 // Starts the body of a new `linalg.generic`; `end_body` finishes it.
 static ir_values begin_body(rewriter *rw, ir_op *generic) {
   rewriter_at_end(rw, ir_body(generic));
@@ -71,7 +67,7 @@ static ir_value *decompose_softmax(const decomposer *d, ir_op *op) {
   s.lines = ir_map_projection(ctx, ir_rank(x), others);
   ir_value *max = reduce_lines(&s, x, IR_ARITH_MAXIMUMF, -INFINITY);
   ir_value *exp =
-      map_lines(&s, x, max, empty_like(rw, x, x->type->element), IR_ARITH_SUBF, IR_MATH_EXP);
+      map_lines(&s, x, max, tensor_empty_like(rw, x, x->type->element), IR_ARITH_SUBF, IR_MATH_EXP);
   ir_value *sum = reduce_lines(&s, exp, IR_ARITH_ADDF, 0);
   return map_lines(&s, exp, sum, ir_operand(op, 1), IR_ARITH_DIVF, IR_OTHER);
 }
@@ -120,8 +116,8 @@ static ir_value *decompose_bitcast(const decomposer *d, ir_op *op) {
   const ir_type *element = ir_result(op)->type->element;
   if (source->type->element == element) return source;
   const ir_map *all = ir_map_identity(rw->ctx, ir_rank(source));
-  ir_op *generic = linalg_generic(rw, VALUES(source), VALUES(empty_like(rw, source, element)),
-                                  MAPS(all, all), 0);
+  ir_op *generic = linalg_generic(
+      rw, VALUES(source), VALUES(tensor_empty_like(rw, source, element)), MAPS(all, all), 0);
   ir_values args = begin_body(rw, generic);
   return end_body(rw, generic, VALUES(arith_cast(rw, IR_ARITH_BITCAST, args.at[0], element)));
 }

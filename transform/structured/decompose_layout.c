@@ -71,8 +71,7 @@ ir_value *decompose_pad(const decomposer *d, ir_op *op) {
 ir_value *decompose_concat(const decomposer *d, ir_op *op) {
   ir_context *ctx = d->rw->ctx;
   size_t dim = (size_t)ir_op_int(op, "dim");
-  ir_value *whole =
-      tensor_empty(d->rw, sym_shape(ctx, ir_result(op)), ir_result(op)->type->element);
+  ir_value *whole = tensor_empty_like(d->rw, ir_result(op), ir_result(op)->type->element);
   slice box = slice_all(ctx, whole);
   for (size_t i = 0; i < op->operands.count; i++) {
     box.sizes.at[dim] = sym_extent(ctx, ir_operand(op, i), dim);

@@ -178,8 +178,7 @@ static kiln_status fuse_one_level(entry_call *call, ir_op *loop, ir_op **consume
     ir_value *init = ir_operand(op, i);
     rewriter_before(rw, loop);
     if (operands.at[i])
-      init = tensor_cast(rw, tensor_empty(rw, sym_shape(call->ctx, init), init->type->element),
-                         init->type);
+      init = tensor_cast(rw, tensor_empty_like(rw, init, init->type->element), init->type);
     size_t position = loop_add_carried(rw, loop, init);
     rewriter_at_end(rw, ir_body(loop));
     if (!operands.at[i])

@@ -117,8 +117,7 @@ static void enter_through_init(fusion *f, ir_value *value, ir_op *loop, size_t p
   rewriter_before(rw, loop);
   ir_value *init =
       is_exact ? linalg_inits(value->op).at[value->index]
-               : tensor_cast(rw, tensor_empty(rw, sym_shape(rw->ctx, value), value->type->element),
-                             value->type);
+               : tensor_cast(rw, tensor_empty_like(rw, value, value->type->element), value->type);
   rewriter_set_operand(rw, loop, loop_first_init(loop) + position, init);
 }
 

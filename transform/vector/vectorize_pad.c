@@ -30,7 +30,7 @@ kiln_status vectorize_pad(entry_call *call, ir_op *pad, int_span shape) {
                               dims_that_fill(ctx, source, shape),
                               padding};
   ir_value *vector = vector_read(rw, &transfer);
-  transfer.base = tensor_empty(rw, sym_shape(ctx, ir_result(pad)), padding->type);
+  transfer.base = tensor_empty_like(rw, ir_result(pad), padding->type);
   transfer.in_bounds = dims_that_fill(ctx, transfer.base, shape);
   ir_op *write = vector_write(rw, vector, &transfer);
   rewriter_inherit(rw, pad, write);

@@ -86,15 +86,12 @@ typedef struct {
   const char *at;
 } reader;
 
-ir_value *formula_number(rewriter *rw, const ir_type *type, double number) {
-  return ir_holds_floats(type) ? arith_float(rw, type, number)
-                               : arith_int(rw, type, (int64_t)number);
-}
-
 // If both are numbers, they take the type of the formula's first value.
 static ir_value *value_of(const reader *r, term t, term other) {
   if (t.value) return t.value;
-  return formula_number(r->rw, (other.value ? other.value : r->f.values.at[0])->type, t.number);
+  const ir_type *type = (other.value ? other.value : r->f.values.at[0])->type;
+  return ir_holds_floats(type) ? arith_float(r->rw, type, t.number)
+                               : arith_int(r->rw, type, (int64_t)t.number);
 }
 
 static term apply_binary(const reader *r, const operation *op, term left, term right) {

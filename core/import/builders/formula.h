@@ -24,5 +24,3 @@ static inline formula formula_unsigned_if(bool is_unsigned, formula f) {
 }
 
 ir_value *formula_build(rewriter *rw, formula f);
-// A constant of a float or an integer type.
-ir_value *formula_number(rewriter *rw, const ir_type *type, double number);

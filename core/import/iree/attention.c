@@ -34,7 +34,7 @@ static int_span filtered(lowering *l, int_span loops, int_span others, bool has)
 // A nest over all of `whole`, which also reads `part`.
 static open_nest begin_with(lowering *l, factor whole, factor part, const ir_type *element) {
   const ir_map *all = ir_map_identity(l->ctx, whole.labels.count);
-  ir_value *init = tensor_empty(l->rw, sym_shape(l->ctx, whole.value), element);
+  ir_value *init = tensor_empty_like(l->rw, whole.value, element);
   return nest_begin(l->rw, VALUES(whole.value, part.value), VALUES(init),
                     MAPS(all, map_of_labels(l->ctx, whole.labels, part.labels), all), 0);
 }

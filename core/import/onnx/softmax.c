@@ -3,7 +3,7 @@
 
 ir_value *onnx_softmax(lowering *l, ir_value *input, size_t axis) {
   ir_value *x = onnx_convert(l, input, working_type(l->ctx, input->type));
-  ir_value *init = tensor_empty(l->rw, sym_shape(l->ctx, x), x->type->element);
+  ir_value *init = tensor_empty_like(l->rw, x, x->type->element);
   ir_op *softmax = rewriter_build(
       l->rw,
       &(ir_op_state){IR_LINALG_SOFTMAX, .operands = VALUES(tensor_cast(l->rw, x, init->type), init),

@@ -44,7 +44,7 @@ static entry describe(arena *memory, const dispatch *d) {
              .fallback = o->report.fallback,
              .constant = ir_op_attr(func, FUNC_CONSTANT) != NULL};
   digest code = digest_of(o->code.object, o->code.object_size);
-  e.code = arena_format(memory, "%016" PRIx64 "%016" PRIx64, code.high, code.low);
+  e.code = digest_hex(memory, code);
   if (o->scalar_op) e.fallback_place = place_of(memory, d->source.ops.at[o->scalar_op - 1]->loc);
   IR_FOR_OPS (op, ir_body(func))
     if (works_on_elements(op)) VEC_PUSH(memory, e.ops, op);
