@@ -54,7 +54,9 @@ bool refine_shapes(ir_context *ctx, syms a, syms b, syms *fine) {
   return i == a.count && j == b.count && fine->count <= MAX_RANK;
 }
 
-int_span refinement_groups(ir_context *ctx, syms fine, syms coarse) {
+// For each dimension of `coarse`, how many of `fine` make it up: none for a unit dimension. Unit
+// dimensions of `fine` count towards a neighbour.
+static int_span refinement_groups(ir_context *ctx, syms fine, syms coarse) {
   int_span groups = VEC_NEW(ctx->scratch, int_span, coarse.count);
   size_t next = 0;
   for (size_t g = 0; g < groups.count; g++) {
@@ -115,7 +117,8 @@ void shorten_reshapes(rewriter *rw, ir_op *op) {
 
 // Loops
 
-bool can_reshape_loops(const ir_op *op) {
+// Whether every dimension of every operand is indexed by a plain loop, or has size 1.
+static bool can_reshape_loops(const ir_op *op) {
   if (!linalg_is_structured(op) || !op->results.count || ir_is(op, IR_LINALG_FILL)) return false;
   IR_FOR_OPS (inner, ir_body(op))
     if (inner->regions.count) return false;

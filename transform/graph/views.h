@@ -9,9 +9,6 @@
 ir_value *behind_reshapes(ir_value *value);
 // The shape without unit dimensions that both collapse from, if there is one.
 bool refine_shapes(ir_context *ctx, syms a, syms b, syms *fine);
-// For each dimension of `coarse`, how many of `fine` make it up: none for a unit dimension. Unit
-// dimensions of `fine` count towards a neighbour.
-int_span refinement_groups(ir_context *ctx, syms fine, syms coarse);
 // Replaces the chain that ends in `op` by the shortest that does the same.
 void shorten_reshapes(rewriter *rw, ir_op *op);
 
@@ -23,8 +20,6 @@ typedef struct {
   int_span parts[MAX_LOOPS];
 } loop_reshaping;
 
-// Whether every dimension of every operand is indexed by a plain loop, or has size 1.
-bool can_reshape_loops(const ir_op *op);
 // The loops with which an operand has the shape `fine`, a refinement of its own, and with which
 // there are no unit loops. False if the op cannot have them.
 bool plan_split(ir_context *ctx, const ir_op *op, size_t operand, syms fine, loop_reshaping *out);

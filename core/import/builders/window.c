@@ -84,8 +84,10 @@ static const ir_map *sliding_map(ir_context *ctx, window_axes axes, int_span sli
   return ir_map_create(ctx, axes.count + sliding.count, 0, at);
 }
 
-open_nest nest_windows(rewriter *rw, window_axes axes, ir_values inputs, ir_values paddings,
-                       ir_values inits) {
+// Folds each window of the inputs, padded with the scalars `paddings`, into results that start as
+// the scalars `inits`. Between the inputs' and the inits' arguments is one that means nothing.
+static open_nest nest_windows(rewriter *rw, window_axes axes, ir_values inputs, ir_values paddings,
+                              ir_values inits) {
   ir_context *ctx = rw->ctx;
   int_span sliding = sliding_dims(rw->scratch, axes);
   size_t rank = axes.count, loops = rank + sliding.count;

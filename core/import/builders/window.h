@@ -32,11 +32,8 @@ ir_value *window_padded(rewriter *rw, window_axes axes, ir_value *input, ir_valu
 // Where in the padded input the loops over the windows and over one window are.
 const affine_expr *window_index(ir_context *ctx, window_axis axis, size_t position, size_t offset);
 
-// Folds each window of the inputs, padded with the scalars `paddings`, into results that start as
-// the scalars `inits`. Between the inputs' and the inits' arguments is one that means nothing.
-open_nest nest_windows(rewriter *rw, window_axes axes, ir_values inputs, ir_values paddings,
-                       ir_values inits);
-// The same for one input and one binary op, which is done in the type of `init`.
+// Folds each window of the input, padded with the scalar `padding`, into a result that starts as
+// the scalar `init`. The binary op is done in the type of `init`.
 ir_value *build_pooling(rewriter *rw, window_axes axes, ir_value *input, ir_value *padding,
                         ir_value *init, ir_op_kind kind);
 // The same for any function of the results so far and the elements, which never sees padding.
