@@ -27,6 +27,9 @@ kiln_status rule_attr(ir_context *ctx, const ir_op *op, const char *name, ir_att
       [IR_ATTR_OPAQUE] = "of its own dialect",
   };
   const ir_attr *attr = ir_op_attr(op, name);
+  // Only attributes that kiln passes over may be binary data.
+  if (attr && attr->kind == IR_ATTR_STRING && strlen(attr->text) != attr->length)
+    return rule_error(ctx, op, "has a zero byte in its '%s'", name);
   if (attr && attr->kind == kind && (kind != IR_ATTR_INTS || attr->type->scalar.width == 64))
     return KILN_OK;
   return rule_error(ctx, op, "needs an attribute '%s' %s", name, kinds[kind]);

@@ -25,6 +25,8 @@ func.func @main(%x: f32, %i: index, %k: i32, %p: i1, %t: tensor<4xf32>) {
   cf.assert %p, "\q"
   // CHECK: a zero byte is not allowed
   cf.assert %p, "a\00b"
+  // CHECK: 'cf.assert' has a zero byte in its 'msg'
+  "cf.assert"(%p) {msg = "a\00b"} : (i1) -> ()
   // CHECK: expected a name after '%'
   %0 = arith.negf % : f32
   // CHECK: expected ':', found 'return'
