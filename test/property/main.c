@@ -18,7 +18,15 @@
 #include <unistd.h>
 
 // Under ThreadSanitizer a process grows by some 40 MB with each case, so workers are replaced.
-enum { MAX_JOBS = 64, CASE_SECONDS = 30, WORKER_CASES = 100 };
+enum { MAX_JOBS = 64, WORKER_CASES = 100 };
+
+// When a case counts as hung. ThreadSanitizer makes each switch between simulated threads cost as
+// much as there are threads.
+#ifdef __SANITIZE_THREAD__
+enum { CASE_SECONDS = 300 };
+#else
+enum { CASE_SECONDS = 30 };
+#endif
 
 static const char usage[] = "usage: property [--programs] [--seed=S] [--count=N] [--step=N] "
                             "[--jobs=N] [--at-least=N] [--failures=DIR] "
