@@ -3,6 +3,7 @@
 // importer removes every op of this table.
 #include "core/ops/iree.h"
 
+#include "core/ir/verify.h"
 #include "core/ops/rules.h"
 
 static const char *after_prefix(const char *text, const char *prefix) {
@@ -43,7 +44,10 @@ kiln_status iree_binding_of(ir_context *ctx, const ir_op *op, const ir_type *typ
   const char *text = after_prefix(rest, "tensor")
                          ? arena_string(ctx->scratch, rest, strlen(rest) - 1)
                          : arena_format(ctx->scratch, "tensor<%s", rest);
-  return text_parse_type(ctx, text, op->loc, &out->tensor);
+  TRY(text_parse_type(ctx, text, op->loc, &out->tensor));
+  if (ir_holds_numbers(out->tensor)) return KILN_OK;
+  return diag_error(ctx->diag, op->loc, UNSUPPORTED_TYPE_MESSAGE,
+                    text_of_type(ctx, out->tensor->element));
 }
 
 static bool is_named(const ir_op *op, const char *name) { return str_equal(op->def->name, name); }
