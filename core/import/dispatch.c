@@ -110,7 +110,10 @@ static kiln_status add_constants(dispatch *d, const ir_op *op) {
 static bool is_access(const ir_op *op) {
   return import_op_is(op, IREE_LOAD) || import_op_is(op, IREE_STORE);
 }
-static bool is_tie(const ir_op *op) { return strstr(op->def->name, ".tie_shape") != NULL; }
+
+static bool is_tie(const ir_op *op) {
+  return import_op_is(op, "flow.dispatch.tie_shape") || import_op_is(op, "flow.tensor.tie_shape");
+}
 
 // The binding that a subspan, `tie_shape`, load or store is about, or NULL.
 static binding *binding_of(const dispatch *d, const ir_op *op) {

@@ -55,6 +55,8 @@ func.func @f(%t: tensor<?xf32>) { %0 = flow.tensor.tie_shape %t : tensor<?xf32> 
 func.func @f(%b: !flow.dispatch.tensor<sometimes:!t>) { return }
 // CHECK: values of type complex<f32> are not supported
 func.func @f(%b: !flow.dispatch.tensor<writeonly:tensor<4xcomplex<f32>>>) { return }
+// CHECK: 'stablehlo.tie_shape' is not supported
+func.func @f() { %0 = "stablehlo.tie_shape"() : () -> !t return }
 // CHECK: needs a type such as
 func.func @f() { %0 = hal.interface.binding.subspan binding(0) : memref<4xf32> return }
 // CHECK: cannot use a writeonly binding
