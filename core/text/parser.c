@@ -211,6 +211,10 @@ kiln_status text_parse(ir_context *ctx, const source_file *file, ir_op **out_mod
   parser p = {.ctx = ctx, .file = file, .end = text + file->length, .line = 1};
   p.begin = p.counted = p.line_start = encoding_skip_mark(text, p.end);
   lex_seek(&p, p.begin);
+  // Text that is kept as it was written, such as another dialect's attribute, would end there.
+  const char *zero = memchr(text, 0, file->length);
+  if (zero)
+    parser_fail_at(&p, zero, "a model's text cannot hold a zero byte; in a string, write \\00");
   ir_op *module = parser_file(&p);
   TRY(finish(&p));
   TRY(ir_verify(ctx, module));
