@@ -317,6 +317,9 @@ static kiln_status verify_access(ir_context *ctx, const ir_op *op) {
     return rule_error(ctx, op, "cannot use a %s binding", stores ? "readonly" : "writeonly");
   TRY(iree_verify_sizes(ctx, op, binding.tensor, iree_declared_sizes(op)));
   TRY(verify_box(ctx, op, binding.tensor->shape.count));
+  // Unlike a slice op's, these sizes need not be in a type yet. The import puts them in one.
+  const char *fault = ir_shape_fault(ir_op_ints(op, "static_sizes"));
+  if (fault) return rule_error(ctx, op, "has sizes that no tensor can have: %s", fault);
 
   const ir_type *part = iree_access_part(op)->type;
   int_span kept;

@@ -57,6 +57,8 @@ func.func @f(%b: !flow.dispatch.tensor<sometimes:!t>) { return }
 func.func @f(%b: !flow.dispatch.tensor<writeonly:tensor<4xcomplex<f32>>>) { return }
 // CHECK: 'stablehlo.tie_shape' is not supported
 func.func @f() { %0 = "stablehlo.tie_shape"() : () -> !t return }
+// CHECK: has sizes that no tensor can have: this shape has more than 2^56 elements
+func.func @f(%b: !out, %t: tensor<?xf32>) { flow.dispatch.tensor.store %t, %b, offsets = [0], sizes = [9223372036854775807], strides = [1] : tensor<?xf32> -> !out return }
 // CHECK: needs a type such as
 func.func @f() { %0 = hal.interface.binding.subspan binding(0) : memref<4xf32> return }
 // CHECK: cannot use a writeonly binding
